@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -43,7 +44,9 @@ class Catalogue:
         return self.entries[fault_id]
 
     def add_file(self, path: Path) -> None:
-        for value in vars(_import_file(path)).values():
+        for name, value in vars(_import_file(path)).items():
+            if name == "__builtins__":
+                continue
             group = value.values() if isinstance(value, dict) else value
             for declared in group if isinstance(value, list | tuple | dict) else [value]:
                 if isinstance(declared, Entry):
@@ -69,8 +72,13 @@ def built_in_folder() -> Path:
     return Path(spec.origin).parent
 
 
+@cache
+def built_in_files() -> tuple[Path, ...]:
+    return tuple(sorted(built_in_folder().resolve().glob(f"*/{CASE_FILE}")))
+
+
 def built_in_ids() -> list[str]:
-    return [path.parent.name for path in sorted(built_in_folder().glob(f"*/{CASE_FILE}"))]
+    return [path.parent.name for path in built_in_files()]
 
 
 def case_files(place: Path) -> list[Path]:
@@ -107,7 +115,7 @@ def own_case_files(folders: Sequence[Path]) -> list[Path]:
 
 def load_catalogue(own_folders: Sequence[Path] = ()) -> Catalogue:
     """The built-in faults, and those of a fork's own folders."""
-    return read_catalogue([*case_files(built_in_folder()), *own_case_files(own_folders)])
+    return read_catalogue([*built_in_files(), *own_case_files(own_folders)])
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property
 from itertools import islice
 
 from ..catalogue.fault import Fault
@@ -53,18 +52,14 @@ def explain_lines(lines: Sequence[Line], catalogue: Catalogue) -> list[Diagnosis
 
 class _Explainer:
     def __init__(self, run: RunLog, catalogue: Catalogue) -> None:
-        self._run, self._matcher = run, Matcher(catalogue, run)
+        self._run, self._matcher, self._wiring = run, Matcher(catalogue, run), Wiring(run.lines)
 
     def explain(self) -> Iterator[Diagnosis]:
         yield from self._ending()
         yield from self._silent_trouble()
 
-    @cached_property
-    def _final_wiring(self) -> Wiring:
-        return Wiring(self._run.lines)
-
     def _wiring_at(self, failure: Failure | None) -> Wiring:
-        return Wiring(self._run.lines[: failure.at]) if failure else self._final_wiring
+        return self._wiring.read_to(failure.at if failure else len(self._run.lines))
 
     def _ending(self) -> list[Diagnosis]:
         run = self._run
@@ -122,7 +117,7 @@ class _Explainer:
         scene.evidence += [death.line.quoted for death in digits]
 
     def _silent_trouble(self) -> Iterator[Diagnosis]:
-        run, wiring = self._run, self._final_wiring
+        run, wiring = self._run, self._wiring_at(None)
         given_away = self._matcher.for_lines_alone()
         for candidate in given_away:
             scene = with_declared_culprit(Scene(), run, wiring, candidate.fault)

@@ -1,7 +1,7 @@
 """The net as its set-up lines tell it: each layer's type, inputs and outputs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .condensing import GAP
@@ -41,16 +41,23 @@ class Layer:
 
 
 class Wiring:
-    """Reads the lines given, which should stop where the failure is."""
+    """Follows a run's lines, so that each failure sees the net as it stood then."""
 
-    def __init__(self, lines: Iterable[Line]) -> None:
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self._lines, self._read_so_far = lines, 0
         self.layers: dict[str, Layer] = {}  # of every net; a later net's replace an earlier one's
         self.being_set_up: Layer | None = None
         self._echoes: dict[str, dict[str, str]] = {}  # some fields of each layer, by its name
         self._blobs: dict[str, Blob] = {}
         self._depth, self._echo = 0, dict[str, str]()
-        for line in lines:
+
+    def read_to(self, end: int) -> "Wiring":
+        """It only goes forward."""
+        assert end >= self._read_so_far
+        for line in self._lines[self._read_so_far : end]:
             self._read(line, line.text.strip())
+        self._read_so_far = end
+        return self
 
     def _read(self, line: Line, text: str) -> None:
         layer, event = self.being_set_up, _EVENT.match(text)
