@@ -2,9 +2,10 @@
 
 import argparse
 from dataclasses import asdict
+from importlib import import_module
+from threading import Thread
 
 from ..catalogue.loading import load_catalogue
-from ..preflight.check import check_job
 from ..reports.files import write_document
 from ..reports.finding import exit_status, finding_lines
 from . import job_flags, options
@@ -18,7 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     request = job_flags.job_request(args)
     catalogue = load_catalogue(args.cases or [])
+    # The check's modules and NumPy load while the target imports Caffe, which takes longer.
+    Thread(target=import_module, args=("..preflight.check", __package__)).start()
     with options.open_one_target(args) as target:
+        from ..preflight.check import check_job
+
         report = check_job(target, request, catalogue)
         print(f"{request.entry} on {target.label} ({target.library})")
         targets = [target.describe()] if args.json else []
