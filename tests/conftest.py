@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.catalogue.fault import Entry, Form
 from caffe_faults.catalogue.loading import load_catalogue
 from caffe_faults.errors import CannotRun
@@ -44,13 +45,15 @@ def catalogue():
 @pytest.fixture(scope="session")
 def managed():
     """Opens a managed build by name. One that cannot be compiled here is a skip, except in CI."""
+    archs = tuple(os.environ.get("TEST_CUDA_ARCH", "").split())
+    options = TargetOptions(BuildOptions(cuda_archs=archs))
     with ExitStack() as targets:
 
         @functools.cache
         def open_build(name):
             try:
                 request = TargetRequest(name, name)
-                return targets.enter_context(open_target(request, TargetOptions()))
+                return targets.enter_context(open_target(request, options))
             except CannotRun as error:
                 if name == "conda" or os.environ.get("CI"):
                     raise

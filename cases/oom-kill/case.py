@@ -10,7 +10,8 @@ from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, hdf5_feed, layer, softmax_loss
 
 # Each sample costs 16 MiB: 32 channels of 256x256 floats, as data and as gradients.
-SIZE, CHANNELS, BUDGET = 256, 32, 68 << 20
+SIZE, CHANNELS, SAMPLE_BYTES = 256, 32, 16 << 20
+PICTURE_BYTES = 3 * 8 * 8 * 4
 
 fault = Fault(
     id="oom-kill",
@@ -30,11 +31,30 @@ fault = Fault(
 )
 
 
-def train(job, name, batch, via, budget):
+def budget_and_ballast(job, via):
+    """Room for two samples and not for three, above what this build takes for a tiny job.
+
+    A CUDA build takes hundreds of MiB, and pages in more as it exits, which would hide the peak
+    of small samples. There a side branch makes each sample larger, and leaves the update as it is.
+    """
+    job.net(tiny.classifier(hdf5_feed()), name="tiny.prototxt")
+    job.solver("tiny_solver.prototxt", net="tiny.prototxt", max_iter=1)
+    idle = job.train(via, solver="tiny_solver.prototxt", memory_budget=4 << 30)
+    copies = max(0, idle.peak_memory // 4 - 2 * SAMPLE_BYTES) // PICTURE_BYTES
+    budget = idle.memory_growth + int(2.9 * (SAMPLE_BYTES + copies * PICTURE_BYTES))
+    if not copies:
+        return budget, ""
+    job.require(needs.layer("Tile"))
+    wide = layer("wide", "Tile", "data", body=f"tile_param {{ tiles: {copies} }}")
+    return budget, wide + layer("end", "Silence", "wide", ())
+
+
+def train(job, name, batch, via, budget=None, ballast=""):
     # Tiny pictures are enlarged inside the net, so that the data itself takes no room.
     enlarge = f"num_output: 1 kernel_size: {SIZE // 8} stride: {SIZE // 8}"
     job.net(
         hdf5_feed(batch=batch),
+        ballast,
         layer(
             "large",
             "Deconvolution",
@@ -66,8 +86,8 @@ def train(job, name, batch, via, budget):
 def budgeted(job, batch, via):
     images, labels = tiny.pictures(count=10)
     job.hdf5("train", data=tiny.scaled(images), label=labels)
-    weights = train(job, "budgeted", batch, via, BUDGET)
-    reference = train(job, "unlimited", 5, via, None)
+    weights = train(job, "budgeted", batch, via, *budget_and_ballast(job, via))
+    reference = train(job, "unlimited", 5, via)
     # Biases start at 0, so after one step they are the update itself.
     job.expect(np.abs(reference["score"][1]).max() > 1e-3, "the step changed nothing")
     for name in ("large", "conv1", "score"):

@@ -28,7 +28,6 @@ class Runner:
         self.timeout = timeout
         self.import_timeout = max(timeout, _LEAST_IMPORT_SECONDS)
         self.cold = cold
-        self.tool_packages: list[str] = []  # folders that the tool's own Python must also search
         self._supervisors: dict[bool, Supervisor] = {}
         self._scratch = tempfile.TemporaryDirectory(prefix="caffe-faults-")
 
@@ -82,7 +81,7 @@ class Runner:
         self, command: Command, forked: bool, log: Path, start_file: Path
     ) -> dict[str, Any]:
         env = dict(command.env)
-        packages = [] if command.script else self.tool_packages
+        packages = () if command.script else self.installation.tool_packages
         if command.python_path or packages:
             folders = [*map(str, command.python_path), self.env.get("PYTHONPATH", ""), *packages]
             env["PYTHONPATH"] = os.pathsep.join(filter(None, folders))

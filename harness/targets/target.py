@@ -97,10 +97,10 @@ class Target:
         if self.kind == "managed":
             return installation.tool
         # The tool embeds Python, which knows nothing of the interpreter's virtual environment.
-        self.runner.tool_packages = [str(self.package.parent), self._basics["numpy_folder"]]
+        packages = (str(self.package.parent), self._basics["numpy_folder"])
         beside = [installation.tool, find_tool(self.package.parent.parent)]
         for tool in filter(None, beside):
-            self.runner.installation = replace(installation, tool=tool)
+            self.runner.installation = replace(installation, tool=tool, tool_packages=packages)
             listing = self.runner.run(Command(Path("/"), env={"LD_TRACE_LOADED_OBJECTS": "1"}))
             linked = re.search(r"libcaffe\S* => (.+?)(?: \(0x|$)", listing.log, re.MULTILINE)
             if not linked or Path(linked[1]).resolve() == self.library.resolve():

@@ -4,6 +4,7 @@ A trigger must be `reproduced` and everything else `confirmed`, unless exception
 otherwise. So a new fault that shows everywhere needs no line there.
 """
 
+import os
 import re
 from pathlib import Path
 
@@ -11,8 +12,9 @@ import pytest
 
 from caffe_faults.experiment.verdict import judge_fix, judge_trigger
 
-# Not cuda: its verdicts depend on the machine's GPU.
 BUILDS = ["conda", "source", "source-unguarded", "source-py27", "emulated-gpu"]
+if os.environ.get("TEST_CUDA_ARCH"):  # only on request: it compiles for 20 CPU-minutes
+    BUILDS.append("cuda")
 EXCEPTIONS = [
     line.split()
     for line in Path(__file__).with_name("exceptions.txt").read_text().splitlines()
@@ -26,6 +28,8 @@ def build(request):
 
 
 def pinned(build, trial):
+    if build == "cuda" and not trial.job.target.gpu.evidence:
+        build = "no-driver"
     for builds, verdict, pattern in EXCEPTIONS:
         applies = builds == "all" or build in builds.split(",")
         if applies and re.fullmatch(re.escape(pattern).replace(r"\*", ".*"), trial.name):

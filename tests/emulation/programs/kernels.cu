@@ -60,7 +60,7 @@ SCENARIO(a_barrier_ignores_threads_that_have_ended) {
 }
 
 SCENARIO(a_fault_behind_a_barrier_is_caught) {
-  reverse_the_middle<<<1, 5, 64>>>(on_device<float>(64) + 61);
+  reverse_the_middle<<<1, 5, 64>>>(on_device<double>(32) + 29);
   EXPECT(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
 }
 
