@@ -13,7 +13,8 @@ fault = Fault(
     title="The net's input is not the size that the model was trained on",
     family="shapes",
     source=Source("the check in Net::CopyTrainedLayersFrom, src/caffe/net.cpp"),
-    cause="The deploy net has other channels or another size than training had after its crop.",
+    cause="The layer's input has other channels or another size than it had in training. Either "
+    "the net's input is not the training crop, or an earlier layer was changed.",
     fix="Give the input the training crop's shape. Renaming the layer, as the message suggests, "
     "leaves it untrained.",
     tell_apart="The two shapes start with the same number, and differ after it.",

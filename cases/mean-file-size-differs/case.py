@@ -10,12 +10,13 @@ fault = Fault(
     title="The mean file has another size than the pictures",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/4113"),
-    cause="The mean is from another dataset, such as ImageNet's 256x256, or has the crop's size.",
+    cause="The mean is from another dataset, such as ImageNet's 3x256x256, or has the crop's size.",
     fix="Run compute_image_mean on this database, or use mean_value.",
     culprit="mean_file",
     symptoms=[
         Error("height", "Check failed: {datum}_height == data_mean_.height() ({8} vs. {10})"),
         Error("width", "Check failed: {datum}_width == data_mean_.width() ({8} vs. {10})"),
+        Error("channels", "Check failed: {datum}_channels == data_mean_.channels() ({3} vs. {1})"),
     ],
 )
 
@@ -29,4 +30,12 @@ def borrowed_mean(job, size, mean):
     values[:, 8:] = values[:, :, 8:] = 0  # so that a read with the wrong stride shows
     job.blob_file("mean.binaryproto", values)
     tiny.write(job, tiny.classifier(lmdb_feed(transform=f"scale: 0.0078125 {mean}")))
+    tiny.expect_the_pictures(job)
+
+
+@fault.case(trigger=dict(channels=1), fixes={"recompute": dict(channels=3)})
+def grey_mean(job, channels):
+    job.blob_file("mean.binaryproto", np.full((channels, 8, 8), 128.0))
+    transform = 'scale: 0.0078125 mean_file: "mean.binaryproto"'
+    tiny.write(job, tiny.classifier(lmdb_feed(transform=transform)))
     tiny.expect_the_pictures(job)

@@ -26,6 +26,7 @@ _FIELDS_BY_MESSAGE = (
     ("No module named|ModuleNotFound|ImportError", "module"),
     ("data_mean_", "mean_file"),
     ("mean_values_", "mean_value"),
+    (r"\((2 vs\. 1|1 vs\. 2)\) Incompatible number of blobs", "bias_term"),
     ("Cannot (copy|share) param", "num_output"),
 )
 
@@ -85,6 +86,8 @@ def solver_culprit(document: Document, words: str) -> str:
 def layer_culprit(layer: Layer, words: str) -> str:
     if "layer type" in words:
         return layer.culprit("type")
+    if "vs. 0) Incompatible number of blobs" in words:
+        return layer.culprit("name")
     if wiring := re.search(r"\b(bottom|Top) blob '", words):
         return layer.culprit(wiring[1].lower())
     named = (f for f in _named_fields(layer.param, words, depth=3) if f not in _WIRING_FIELDS)

@@ -73,6 +73,8 @@ def _wanted(bench: Bench, number: int, layout: NetLayout) -> Iterator[_Sample]:
     def unscanned(use: LabelUse) -> bool:
         if use.writer is None or layers[use.writer].type in ("Input", "MemoryData"):
             return False
+        if layout.learning_blobs(use.writer):  # scores in the labels' place: the trial says so
+            return False
         dataset = datasets[use.writer]
         return not (dataset and dataset.gives_as_stored(use.top))
 

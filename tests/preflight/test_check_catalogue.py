@@ -24,6 +24,7 @@ IN_THE_SCRIPT = {("solver-mode-gpu-on-cpu-build", "pycaffe"), ("weights-layer-re
 
 # How the first finding's culprit starts, and what stands on the line that it gives.
 CULPRITS = {
+    "bias-term-differs-from-model": ("layer conv1, convolution_param.bias_term", "bias_term"),
     "bottom-names-a-layer": ("layer score, bottom", "bottom:"),
     "caffemodel-passed-as-snapshot": ("--snapshot base_iter_10.caffemodel", None),
     "caffemodel-truncated": ("--weights base.caffemodel", None),
@@ -37,12 +38,15 @@ CULPRITS = {
     "forward-only-layer-in-training": ("layer binary", "layer {"),
     "frozen-zero-deconvolution": ("layer score, convolution_param.weight_filler", "convolution"),
     "imagedata-root-folder-no-slash": ("layer feed, image_data_param.root_folder", "root_folder"),
+    "kernel-larger-than-input": ("layer conv1", "layer {"),
+    "layer-retyped-under-old-name": ("layer act, name", "name"),
     "layer-type-not-in-build": ("layer act1, type", "ReLU6"),
     "learning-rate-diverges": ("base_lr", "base_lr"),
     "leveldb-opened-twice": ("layer feed_val, data_param.source", "source"),
     "lmdb-empty": ("layer feed, data_param.source", "source"),
     "lmdb-path-relative-to-net": ("layer feed, data_param.source", "source"),
     "lmdb-sorted-by-class": ("train_lmdb, the order", None),
+    "loss-bottoms-swapped": ("layer loss", "layer {"),
     "no-weight-filler": ("layer score, inner_product_param.weight_filler", "inner_product"),
     "prototxt-curly-quotes": ("net.prototxt", "\u201c"),
     "python-layer-not-on-path": ("layer halved, python_param.module", "module"),

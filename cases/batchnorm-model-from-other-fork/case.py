@@ -1,0 +1,40 @@
+"""BVLC's BatchNorm saves a mean, a variance and their divisor. NVIDIA's 0.15 saves five blobs:
+a scale, a shift, the mean, the variance and a counter."""
+
+from caffe_faults import Error, Fault, Source, needs
+from caffe_faults.nets import lazy_numpy as np
+from caffe_faults.nets.layers import inputs, layer
+
+BLOB_COUNT = "Incompatible number of blobs for layer {norm}"
+
+fault = Fault(
+    id="batchnorm-model-from-other-fork",
+    title="The model's BatchNorm layers were saved by another fork",
+    family="weights",
+    source=Source("https://github.com/shicai/MobileNet-Caffe/issues/28", fix_confirmed=True),
+    cause="BatchNorm has 3 blobs in BVLC's Caffe and 5 in NVIDIA's, which DIGITS uses, so "
+    "neither loads the other's models.",
+    fix="Use the fork that trained the model, or convert its BatchNorm blobs. For BVLC's, the "
+    "scale and shift go to a Scale layer. The case confirms a model in the target's own layout.",
+    tell_apart="The first number is this Caffe's. `caffe-faults doctor` shows which is loaded.",
+    needs=[needs.layer("BatchNorm")],
+    symptoms=[
+        Error("bvlc-model", f"blobs_size() (5 vs. 3) {BLOB_COUNT}"),
+        Error("nvidia-model", f"blobs_size() (3 vs. 5) {BLOB_COUNT}"),
+    ],
+)
+
+
+@fault.case(trigger=dict(converted=False), fixes={"converted": dict(converted=True)})
+def stored_statistics(job, converted):
+    mean, variance = np.array([1.0, -2.0]), np.array([4.0, 9.0])
+    is_nvidia = job.target.schema.has_field("BatchNormParameter.scale_filler")
+    scale_and_shift = [np.ones(2), np.zeros(2)] if is_nvidia == converted else []
+    job.model("model.caffemodel", norm=[*scale_and_shift, mean, variance, np.ones(1)])
+    job.net(inputs(data=(1, 2, 1, 1)), layer("norm", "BatchNorm", "data"))
+    run = job.python("""
+        net = caffe.Net("net.prototxt", "model.caffemodel", caffe.TEST)
+        net.blobs["data"].data[...] = 7
+        report(output=net.forward()["norm"].ravel())
+    """)
+    job.expect_close(run["output"], (7 - mean) / variance**0.5, "the normalised sample", 1e-3)

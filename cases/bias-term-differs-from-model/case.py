@@ -1,0 +1,42 @@
+"""A layer has a bias blob unless bias_term is false, and loading wants exactly the saved blobs."""
+
+from caffe_faults import Error, Fault, Source
+from caffe_faults.nets import tiny
+from caffe_faults.nets.layers import XAVIER, conv, relu
+
+BLOB_COUNT = "Incompatible number of blobs for layer {conv1}"
+
+fault = Fault(
+    id="bias-term-differs-from-model",
+    title="A layer has a bias in the net and none in the model, or the reverse",
+    family="weights",
+    source=Source("https://github.com/HolmesShuan/ResNet-18-Caffemodel-on-ImageNet/issues/6"),
+    cause="bias_term is not as it was when the model was trained. Nets with BatchNorm often "
+    "leave the bias out, and not all versions of one net do.",
+    fix="Set bias_term as in the prototxt that came with the model.",
+    tell_apart="The first number is the net's blobs for the layer, and the second the model's.",
+    symptoms=[
+        Error("model-has-none", f"blobs_size() (2 vs. 1) {BLOB_COUNT}"),
+        Error("net-has-none", f"blobs_size() (1 vs. 2) {BLOB_COUNT}"),
+    ],
+)
+
+
+def classifier(bias):
+    first = conv("conv1", "data", more=f"{XAVIER} bias_term: {bias}")
+    return tiny.classifier(hidden=first + relu("conv1"))
+
+
+def fine_tune(job, trained, bias):
+    saved_loss = tiny.pretrain(job, classifier(trained))
+    tiny.write(job, classifier(bias), max_iter=2)
+    run = job.train(weights="base_iter_10.caffemodel")
+    job.expect_close(run.losses[0], saved_loss, "the first loss after loading", 1e-3)
+
+
+for variant, trained, other in (("added", "false", "true"), ("removed", "true", "false")):
+    fault.case(
+        variant=variant,
+        trigger=dict(trained=trained, bias=other),
+        fixes={"as-trained": dict(bias=trained)},
+    )(fine_tune)

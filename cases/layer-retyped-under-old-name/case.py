@@ -1,0 +1,30 @@
+"""A model lists every layer by name, also those with no weights, and each name must match."""
+
+from caffe_faults import Error, Fault, Source, needs
+from caffe_faults.nets import tiny
+from caffe_faults.nets.layers import conv, layer, relu
+
+fault = Fault(
+    id="layer-retyped-under-old-name",
+    title="A layer with weights has the name of one that had none in the model",
+    family="weights",
+    source=Source("https://github.com/BVLC/caffe/issues/3346"),
+    cause="The layer's type was changed, as from ReLU to PReLU, and its name was kept.",
+    fix="Rename the layer, so that it starts from its filler.",
+    tell_apart="The model's layer may also be from a fork in which that type has no weights.",
+    needs=[needs.layer("PReLU")],
+    symptoms=[
+        Error("none-saved", "blobs_size() ({1} vs. 0) Incompatible number of blobs for layer {act}")
+    ],
+)
+
+
+@fault.case(trigger=dict(name="act"), fixes={"rename": dict(name="act_prelu")})
+def relu_to_prelu(job, name):
+    first = conv("conv1", "data")
+    saved_loss = tiny.pretrain(job, tiny.classifier(hidden=first + relu("conv1", "act")))
+    # With a slope of 0 it starts as the ReLU that it replaces.
+    prelu = layer(name, "PReLU", "conv1", "conv1", "prelu_param { filler { value: 0 } }")
+    tiny.write(job, tiny.classifier(hidden=first + prelu), max_iter=2)
+    run = job.train(weights="base_iter_10.caffemodel")
+    job.expect_close(run.losses[0], saved_loss, "the first loss after loading", 1e-3)

@@ -1,0 +1,36 @@
+"""A loss takes the scores first and the labels second, and has no gradient for the second.
+
+Where both have one shape, set-up cannot tell, and the first backward pass dies.
+"""
+
+from caffe_faults import Error, Fault, Source
+from caffe_faults.nets import lazy_numpy as np
+from caffe_faults.nets import tiny
+from caffe_faults.nets.layers import hdf5_feed, layer
+
+fault = Fault(
+    id="loss-bottoms-swapped",
+    title="A loss layer's second bottom comes from a layer that learns",
+    family="wiring",
+    source=Source(
+        "the check in each loss layer's Backward, "
+        "such as src/caffe/layers/sigmoid_cross_entropy_loss_layer.cpp"
+    ),
+    cause="The scores and the labels are in the wrong order, or the net computes its own labels.",
+    fix="Give the scores first. For labels that the net computes, add propagate_down: true and "
+    "propagate_down: false to the loss. The case confirms the first.",
+    symptoms=[
+        Error("no-gradient", "{SigmoidCrossEntropyLoss} Layer cannot backpropagate to label inputs")
+    ],
+)
+
+
+@fault.case(
+    trigger=dict(bottoms=("label", "score")),
+    fixes={"scores-first": dict(bottoms=("score", "label"))},
+)
+def several_labels(job, bottoms):
+    images, labels = tiny.pictures()
+    job.hdf5("train", data=tiny.scaled(images), label=np.eye(3)[labels])
+    loss = layer("loss", "SigmoidCrossEntropyLoss", bottoms)
+    tiny.learn(job, tiny.classifier(hdf5_feed(), loss=loss))
