@@ -10,7 +10,7 @@ from .pasting import Line
 from .runs import RunLog, quote
 from .wiring import Layer, Wiring
 
-_NAMED_LAYER = re.compile(r"\blayer '([^']+)'")
+_NAMED_LAYER = re.compile(r"\b(?:layer '|for layer (?=\S+$))([^']+)")
 # The first that matches a message, or the complaint before it, names the culprit.
 _NAMED_THING = [
     re.compile(pattern)

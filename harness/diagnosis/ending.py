@@ -33,7 +33,13 @@ _EXCEPTION = re.compile(r"(?:\w+\.)*(?:[A-Z]\w*(?:Error|Exception)|\w+\.[Ee]rror
 _AFTER_TRACEBACK = re.compile(r"(?:\w+\.)*(?:Exception|[A-Z][a-z]+[A-Z]\w+)(?:: .*)?$")
 _UNCAUGHT = re.compile(r"terminate called |OpenCV(?:\(.*\))? Error: ")
 _CONTINUATION = re.compile(r" +\S|what\(\): |did not match|\w[\w.]*\(.*\)$")
+_CHECK = re.compile(r"Check failed(?: \(custom\))?: ")  # the second is DeepDetect's fork
 _STACK_FOLLOWS = "Check failure stack trace"
+_LOST_MESSAGE = "a failed check, whose message is missing here"
+_NO_MESSAGE = re.compile(
+    r"\++ \S|(?:\S+@\S+)?[$#] \S|[A-Z]:\\[^>]*>"  # a command, traced or after a prompt
+    r"|\S+ (?:<-|->) \S|Creating [Ll]ayer |Setting up |Top shape: |Memory required |Iteration \d"
+)
 _STACK = re.compile(r" *(?:@ |\*\*\* |PC: )")
 _CRASH_NOTICE = re.compile(r"[ *]*(?:Aborted at|PC: )")
 _WARNING = re.compile(r"\[libprotobuf (?:ERROR|FATAL)|Cannot create \w+ (?:handle|generator)")
@@ -79,14 +85,17 @@ def death_in(line: Line) -> Death | None:
 
 
 def failures_in(lines: Sequence[Line]) -> Iterator[Failure]:
-    in_traceback = False
+    in_traceback = any_fatal = False
     for at, line in enumerate(lines):
         text = line.text.strip()
-        if line.level:
-            if line.level == "F":
-                yield failure_at(lines, at, "fatal")
-        elif "Check failed: " in text or _announces_stack(lines, at):
+        if line.level not in ("", "F"):
+            continue
+        if line.level or _CHECK.search(text) or _announces_stack(lines, at):
+            any_fatal = True
             yield failure_at(lines, at, "fatal")
+        elif _STACK_FOLLOWS in text and not any_fatal:
+            any_fatal = True
+            yield Failure(at, line, "fatal", _LOST_MESSAGE, _LOST_MESSAGE)
         elif "Traceback (most recent call last)" in text:
             in_traceback = True
         elif _UNCAUGHT.match(text):
@@ -119,9 +128,9 @@ def _announces_stack(lines: Sequence[Line], at: int) -> bool:
     if at + 1 == len(lines) or _STACK_FOLLOWS not in lines[at + 1].text:
         return False
     earlier = lines[max(0, at - _LOOK_AROUND) : at]
-    return _STACK_FOLLOWS not in lines[at].text and not any(
-        line.level == "F" or "Check failed: " in line.text for line in earlier
-    )
+    if _STACK_FOLLOWS in lines[at].text or _NO_MESSAGE.match(lines[at].text.lstrip()):
+        return False
+    return not any(line.level == "F" or _CHECK.search(line.text) for line in earlier)
 
 
 def last_words(lines: Sequence[Line], death: Death) -> list[Line]:

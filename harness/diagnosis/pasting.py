@@ -52,6 +52,7 @@ _PREFIX = re.compile(
             r"[\w.-]+[-_]\d+ +\|",  # docker compose
             r"#\d+ \d+\.\d+",  # docker build
             r"\[\d{8}-\d{6}-[0-9a-f]{4}\]",  # a DIGITS job
+            rf"(?:DEBUG|INFO|WARNING|ERROR) - {_CLOCK} -",  # DeepDetect
             r"(?:\[(?:DEBUG|INFO|WARNING|ERROR|CRITICAL) *\]|ERROR:)(?: Train Caffe Model:)?",
         ]
     )
