@@ -12,9 +12,13 @@ fault = Fault(
     cause="Pooling rounds its output size up and convolution rounds down, so the same kernel and "
     "stride can give sizes that differ by one.",
     fix="Pad the convolution, or choose an input size at which the stride divides evenly.",
-    tell_apart="The two numbers differ by one. A larger gap means a wrong stride, pad or bottom.",
+    tell_apart="One of the branches ends in pooling. Otherwise, look for a wrong pad.",
     symptoms=[
-        Error("sizes", "({3} vs. {4}) All inputs must have the same shape, except at concat_axis")
+        Error(
+            "sizes",
+            "({3} vs. {4}) All inputs must have the same shape, except at concat_axis",
+            numbers=lambda one, other: abs(one - other) == 1,
+        )
     ],
 )
 

@@ -9,8 +9,8 @@ fault = Fault(
     title="The LMDB's path does not resolve from the working directory",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/3216"),
-    cause="source is relative to the prototxt, or names a folder with no data.mdb. Caffe resolves "
-    "it from the working directory.",
+    cause="source names no folder that holds a data.mdb. Caffe resolves it from the working "
+    "directory, and not from the prototxt's.",
     fix="Write the path as seen from where Caffe is started, or make it absolute.",
     symptoms=[Error("not-found", "mdb_status == 0 (2 vs. 0) No such file or directory")],
 )

@@ -24,6 +24,7 @@ fault = Fault(
             "label-count",
             "({6} vs. {18}) Number of labels must match number of predictions",
             context=[ROWS_OF_LABELS],
+            numbers=lambda samples, labels: 0 < samples < labels and labels % samples == 0,
         )
     ],
 )

@@ -18,6 +18,7 @@ fault = Fault(
             "label-count",
             "({384} vs. {1152}) Number of labels must match number of predictions",
             unless=[re.compile(r"Top shape: \d+ \d+ \((\d+)\)[\s\S]*count\(\) \(\d+ vs\. \1\)")],
+            numbers=lambda pixels, labels: labels == 3 * pixels,
         )
     ],
 )

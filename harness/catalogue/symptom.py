@@ -1,13 +1,15 @@
 """How a fault shows. The same declaration judges a run and recognises a user's log."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 _VARYING = re.compile(r"\{([^{}]*)\}")
+_COMPARED = re.compile(r"\((-?\d{1,20})\s+vs\.\s+(-?\d{1,20})\)")
 
 Line = str | re.Pattern[str]
+Numbers = Callable[[int, int], bool]
 
 # What a solver's displayed loss can do. docs/diagnose.md defines each.
 LOSS_KINDS = ("diverged", "nan", "saturated", "negative", "frozen", "zero", "chance")
@@ -57,6 +59,7 @@ class Symptom:
     refusal: bool = False  # this build refuses clearly what others crash on or get wrong
     description: str | None = None  # of a wrong result, which only an oracle can see
     loss: tuple[str, ...] = ()  # the LOSS_KINDS by which a silent fault shows in a log
+    numbers: Numbers | None = None  # must hold for the two that the line's check compared
 
     @property
     def silent(self) -> bool:
@@ -74,10 +77,18 @@ class Symptom:
     def pattern(self) -> re.Pattern[str] | None:
         return None if self.line is None else line_pattern(self.line)
 
+    def search(self, error: str) -> re.Match[str] | None:
+        """Where an error message shows its line."""
+        match = self.pattern.search(error) if self.pattern else None
+        if not (match and self.numbers):
+            return match
+        compared = _COMPARED.search(match[0])
+        return match if compared and self.numbers(*map(int, compared.groups())) else None
+
     def matches(self, errors: Sequence[str], signal: str | None, log: str) -> bool:
         if self.silent or (self.signal and self.signal != signal):
             return False
-        if self.pattern and not any(map(self.pattern.search, errors)):
+        if self.pattern and not any(map(self.search, errors)):
             return False
         if not self.pattern and errors and not self.context:
             return False  # it said why it stopped, and the signal alone is no evidence
@@ -87,10 +98,19 @@ class Symptom:
 
 
 def Error(
-    name: str, line: str, *, context: Sequence[Line] = (), unless: Sequence[Line] = ()
+    name: str,
+    line: str,
+    *,
+    context: Sequence[Line] = (),
+    unless: Sequence[Line] = (),
+    numbers: Numbers | None = None,
 ) -> Symptom:
     """The run stops with a fatal check or an exception whose message holds `line`."""
-    return Symptom(name, line=line, context=tuple(context), unless=tuple(unless))
+    if numbers:
+        compared = _COMPARED.search(example_line(line))
+        if not (compared and numbers(*map(int, compared.groups()))):
+            raise ValueError(f"{name}: its line needs a (A vs. B) for which `numbers` holds")
+    return Symptom(name, line=line, context=tuple(context), unless=tuple(unless), numbers=numbers)
 
 
 def Crash(

@@ -189,7 +189,7 @@ def _may_be_in(symptom: Symptom, text: str) -> bool:
 
 
 def _shows(symptom: Symptom, text: str, starts_within: int | None = None) -> bool:
-    match = _may_be_in(symptom, text) and symptom.pattern and symptom.pattern.search(text)
+    match = _may_be_in(symptom, text) and symptom.search(text)
     return bool(match and (starts_within is None or match.start() < starts_within))
 
 

@@ -22,6 +22,20 @@ def test_context_and_unless():
     assert [symptom.matches(["boom"], None, log) for log in logs] == [True, False, False]
 
 
+@pytest.mark.parametrize(
+    ("compared", "fits"), [("5 vs. 15", True), ("5 vs. 10", False), ("a vs. b", False)]
+)
+def test_the_compared_numbers_must_fit(compared, fits):
+    tripled = Error("e", "({2} vs. {6}) counts differ", numbers=lambda a, b: b == 3 * a)
+    assert tripled.matches([f"n == m ({compared}) counts differ"], None, "") is fits
+
+
+@pytest.mark.parametrize("line", ["counts differ", "({2} vs. {5}) counts differ"])
+def test_numbers_that_the_example_does_not_fit_are_refused(line):
+    with pytest.raises(ValueError, match="numbers"):
+        Error("e", line, numbers=lambda a, b: b == 3 * a)
+
+
 def test_crash_needs_its_signal_and_frame():
     symptom = Crash("c", "SIGFPE", context=["Reshape"])
     assert symptom.matches([], "SIGFPE", "Reshape")
