@@ -1,7 +1,6 @@
 """Finds the case.py files and reads their declarations."""
 
 import difflib
-import hashlib
 import importlib.util
 import os
 import sys
@@ -119,7 +118,7 @@ def load_catalogue(own_folders: Sequence[Path] = ()) -> Catalogue:
 
 
 def _import_file(path: Path) -> ModuleType:
-    name = "caffe_faults_case_" + hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+    name = "caffe_faults_case_" + os.fsencode(path).hex()
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec and spec.loader

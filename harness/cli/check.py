@@ -1,6 +1,7 @@
 """`caffe-faults check`."""
 
 import argparse
+import os
 from dataclasses import asdict
 from importlib import import_module
 from threading import Thread
@@ -9,6 +10,12 @@ from ..catalogue.loading import load_catalogue
 from ..reports.files import write_document
 from ..reports.finding import exit_status, finding_lines
 from . import job_flags, options
+
+# Each step sets the nets up anew, and page faults would take a third of its time. With these, blobs
+# come from the heap, which grows in huge pages. A glibc before 2.35 ignores the first.
+_FEWER_PAGE_FAULTS = (
+    f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold={32 << 20}:glibc.malloc.top_pad={16 << 20}"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     request = job_flags.job_request(args)
     catalogue = load_catalogue(args.cases or [])
+    os.environ.setdefault("GLIBC_TUNABLES", _FEWER_PAGE_FAULTS)
     # The check's modules and NumPy load while the target imports Caffe, which takes longer.
     Thread(target=import_module, args=("..preflight.check", __package__)).start()
     with options.open_one_target(args) as target:

@@ -1,6 +1,8 @@
 """The entry point. Only the chosen command's module is imported, which keeps start-up short."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -37,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # logs and paths may hold any bytes
             stream.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # a last collection would only delay the exit
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except CannotRun as error:

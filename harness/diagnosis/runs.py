@@ -43,7 +43,8 @@ class RunLog:
     @cached_property
     def frames(self) -> list[str]:
         """The named functions on the native stack, innermost first."""
-        return [frame[1] for line in self.lines if (frame := _FRAME.match(line.text))]
+        addressed = [line.text for line in self.lines if "0x" in line.text]
+        return [frame[1] for frame in map(_FRAME.match, addressed) if frame]
 
     @cached_property
     def _renderings(self) -> list[str]:

@@ -113,9 +113,11 @@ def main():
 
     prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # a hung import would never see the pipe close
     send(replies, {"started": True})
+    gc.disable()  # an import makes many objects and little garbage
     stack_printer = launch.find_stack_printer() if "--warm" in sys.argv else None
     prctl(PR_SET_PDEATHSIG, 0)
     getattr(gc, "freeze", int)()  # a collection in a fork would copy every page
+    gc.enable()
     sys.stdout.flush()
     send(replies, {"can_fork": not cuda_is_initialised(), "has_cv2": "cv2" in sys.modules})
     try:

@@ -22,8 +22,10 @@ def tell(**values):
     # type: (**Any) -> None
     """Writes at once: Caffe may end the process with its next call."""
     _told.update(values)
-    with open(_ANSWERS, "w") as out:
-        out.write(json.dumps(_told))
+    # Written over and padded: ext4 sends a file to the disk each time it is truncated.
+    answers = os.open(_ANSWERS, os.O_WRONLY | os.O_CREAT, 0o600)
+    with os.fdopen(answers, "w") as out:
+        out.write(json.dumps(_told).ljust(os.fstat(answers).st_size))
 
 
 def enter(stage, net=None):

@@ -1,5 +1,7 @@
 """Looks at a training net's gradients, on saved batches so that every pass can be repeated."""
 
+import gc
+
 import numpy as np
 
 from .differences import check_layer
@@ -53,33 +55,44 @@ class Replay(object):
 
 
 def examine(task):
-    # type: (dict[str, Any]) -> Any
+    # type: (dict[str, Any]) -> None
     """`separated` is the net with no layer in place, and `given` the one to compare with it."""
-    reference = Replay(task["separated"], task)
-    loss = reference.run()
-    given = None
+    loss, gradients = examine_separated(task)
     if task["given"]:
+        gc.collect()  # so that the second net takes the memory of the first
         tell(comparing=True)
         given = Replay(task["given"], task)
         given_loss = given.run()
-        tell(gap=largest_gap(reference, given), losses=[loss, given_loss], comparing=False)
+        tell(gap=largest_gap(gradients, given), losses=[loss, given_loss], comparing=False)
+
+
+def examine_separated(task):
+    # type: (dict[str, Any]) -> tuple[float, dict[tuple[int, int], Any]]
+    """Returns its loss on the first batch, and the gradient of each blob that learns."""
+    replay = Replay(task["separated"], task)
+    loss = replay.run()
+    gradients = {
+        (layer, number): replay.weights[layer][number].diff.flatten()
+        for layer, own in task["learning"]
+        for number in own
+    }
     if task["thorough"] and np.isfinite(loss):
-        checked = [check_layer(reference, layer) for layer in task["python_layers"]]
+        checked = [check_layer(replay, layer) for layer in task["python_layers"]]
         if checked:
-            reference.run()
+            replay.run()
         tell(differences=checked)
-        tell(**stuck_layers(reference))
-    return reference, given
+        tell(**stuck_layers(replay))
+    return loss, gradients
 
 
-def largest_gap(reference, given):
-    # type: (Replay, Replay) -> list[Any]
+def largest_gap(gradients, given):
+    # type: (dict[tuple[int, int], Any], Replay) -> list[Any]
     """The layer whose gradient differs most, and by what share of its size."""
     worst = [None, 0.0]  # type: list[Any]
-    for layer, own in reference.task["learning"]:
+    for layer, own in given.task["learning"]:
         size = gap = 0.0
         for number in own:
-            right, seen = [each.weights[layer][number].diff.ravel() for each in (reference, given)]
+            right, seen = gradients[layer, number], given.weights[layer][number].diff.ravel()
             size += float(np.dot(right, right))
             if right.shape != seen.shape:
                 gap = size
