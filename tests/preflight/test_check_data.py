@@ -1,8 +1,14 @@
 """The scan names the one bad record, wherever it is, and lets be what Caffe can read."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from caffe_faults.builds.wheels import ensure_wheel
 from caffe_faults.errors import CannotRun
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import (
@@ -188,6 +194,19 @@ def test_a_sorted_list_is_fine_only_if_the_layer_shuffles(job, check, shuffle):
     write_list(job, lines, f"batch_size: 2 shuffle: {shuffle}")
     faults = [finding.fault for finding in check().findings]
     assert faults == ([] if shuffle == "true" else ["lmdb-sorted-by-class"])
+
+
+def test_pictures_decode_with_the_oldest_opencv_that_fits_numpy_2(job):
+    wheel = ensure_wheel(Path(sys.executable), "opencv-python-headless<4.11", offline=False)
+    script = """import sys, cv2
+from caffe_faults.preflight.datasets.pictures import COLOUR, decode
+print(cv2.__version__, decode(sys.stdin.buffer.read(), COLOUR).shape)"""
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script],
+        input=job.png(tiny.pictures()[0][0]),
+        env={**os.environ, "PYTHONPATH": str(wheel)},
+    )
+    assert printed == b"4.10.0 (3, 8, 8)\n"
 
 
 def test_a_list_with_an_endless_line_is_refused(job, check):

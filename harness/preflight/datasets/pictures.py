@@ -13,13 +13,14 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 COLOUR, GREY, AS_STORED = 1, 0, -1  # OpenCV's flags
+_SILENT = 0
 
 
 def decode(data: bytes, flag: int) -> "np.ndarray | None":
     """CxHxW, or None where it is not a picture."""
     import cv2
 
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    getattr(cv2.utils, "logging", cv2).setLogLevel(_SILENT)  # it has moved between releases
     try:
         picture = cv2.imdecode(np.frombuffer(data, np.uint8), flag) if data else None
     except cv2.error:
