@@ -1,12 +1,14 @@
 """A solver's timer creates its CUDA events only if Caffe is in GPU mode when the solver is made.
 
 Switch afterwards, and the first step records events that were never created, and the solver's
-destructor destroys them. The handles are uninitialised, so the error's number varies. The timer
-came in January 2017 (3ba20549b); older forks are immune.
+destructor destroys them. The timer came in January 2017 (3ba20549b); older forks are immune.
+
+The handles are uninitialised, so one card gives an error in one run and SIGSEGV in the next. The
+case makes them null, or a baseline would take that change for a regression.
 """
 
 from caffe_faults import Crash, Error, Fault, Source
-from caffe_faults.nets import tiny
+from caffe_faults.nets import heap, tiny
 from caffe_faults.nets.layers import dense, inputs, layer
 
 CUDA_ERROR = "Check failed: error == cudaSuccess"
@@ -72,7 +74,7 @@ def adam(job, work, mode_first):
     )
     job.solver(**tiny.adaptive(job))
     order = (USE_GPU, "") if mode_first else ("", USE_GPU)
-    on_gpu = job.python(script(*order, work), set_device=False)
+    on_gpu = job.python(script(*order, work), set_device=False, env=heap.filled_with(0))
     on_cpu = job.python(script("", "", work), device="cpu")
     job.expect(any(on_cpu["numbers"]), "nothing was learnt")
     job.expect_close(on_gpu["numbers"], on_cpu["numbers"], "the GPU against the CPU")

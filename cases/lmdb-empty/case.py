@@ -7,7 +7,7 @@ decides that here, once for each of the two usual outcomes.
 import re
 
 from caffe_faults import Error, Fault, Source
-from caffe_faults.nets import tiny
+from caffe_faults.nets import heap, tiny
 
 JUST_OPENED = re.compile(r"Opened lmdb(?![\s\S]*\] Setting up (?![\s\S]*Opened lmdb))")
 IN_CURSOR = "caffe::db::LMDBCursor::value()"
@@ -32,12 +32,7 @@ fault = Fault(
 def train(job, count, heap_byte):
     job.lmdb("train_lmdb", *tiny.pictures(count))
     tiny.write(job)
-    # The allocator's per-thread cache would hand out memory without filling it.
-    heap = {
-        "MALLOC_PERTURB_": str(255 - heap_byte),
-        "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
-    }
-    job.expect_learning(job.train("tool", env=heap))
+    job.expect_learning(job.train("tool", env=heap.filled_with(heap_byte)))
 
 
 for variant, heap_byte in (("clean-heap", 0), ("dirty-heap", 1)):
