@@ -19,8 +19,10 @@ SCENARIO(a_fault_shows_at_the_next_wait_and_then_sticks) {
   OK(cudaPeekAtLastError());
   EXPECT(cudaMemcpy(&host, value, 4, cudaMemcpyDefault) == cudaErrorIllegalAddress);
   EXPECT(cudaGetLastError() == cudaErrorIllegalAddress);
-  EXPECT(cudaGetLastError() == cudaErrorIllegalAddress);
+  OK(cudaGetLastError());
   EXPECT(cudaMalloc(&value, 4) == cudaErrorIllegalAddress);
+  store<<<1, 1>>>(nullptr, 0, 1);
+  EXPECT(cudaPeekAtLastError() == cudaErrorIllegalAddress);
 }
 
 SCENARIO(no_kernel_runs_after_a_fault) {

@@ -24,6 +24,7 @@ SCENARIO(only_recorded_events_have_a_time) {
   EXPECT(cudaEventElapsedTime(&milliseconds, start, stop) == cudaErrorInvalidResourceHandle);
   EXPECT(cudaEventElapsedTime(&milliseconds, start, untimed) == cudaErrorInvalidResourceHandle);
   OK(cudaEventRecord(stop));
+  OK(cudaEventSynchronize(stop));
   OK(cudaEventElapsedTime(&milliseconds, start, stop));
   EXPECT(milliseconds >= 0);
 }

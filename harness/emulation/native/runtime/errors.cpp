@@ -25,9 +25,10 @@ const char* cudaGetErrorString(cudaError_t error) {
   return "unrecognized error code";
 }
 
-// It does not wait, so it misses the failure of a kernel that has only just been launched.
+// It does not wait, so it misses the failure of a kernel that has only just been launched. Nor
+// does it ask the device: once a sticky error has been taken, only another call brings it back.
 cudaError_t cudaPeekAtLastError() {
-  return guarded(Call::kEnqueues, [] { return last_error(); });
+  return guarded(Call::kQuery, [] { return last_error(); });
 }
 
 cudaError_t cudaGetLastError() {
