@@ -196,7 +196,7 @@ def test_a_sorted_list_is_fine_only_if_the_layer_shuffles(job, check, shuffle):
     assert faults == ([] if shuffle == "true" else ["lmdb-sorted-by-class"])
 
 
-def test_pictures_decode_with_the_oldest_opencv_that_fits_numpy_2(job):
+def test_pictures_decode_with_an_opencv_that_has_no_logging_module(job):
     wheel = ensure_wheel(Path(sys.executable), "opencv-python-headless<4.11", offline=False)
     script = """import sys, cv2
 from caffe_faults.preflight.datasets.pictures import COLOUR, decode
