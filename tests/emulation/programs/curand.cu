@@ -14,11 +14,21 @@ SCENARIO(the_seed_and_the_offset_decide_the_numbers) {
   OK(curandGenerate(first, out + 1, 1));
   OK(curandSetGeneratorOffset(skipping, 1));
   OK(curandGenerate(skipping, out + 2, 1));
-  OK(curandSetPseudoRandomGeneratorSeed(first, 1));
+  OK(curandSetGeneratorOffset(first, 0));
   OK(curandGenerate(first, out + 3, 1));
   OK(curandGenerate(seeded(2), out + 4, 1));
   EXPECT(fetch(out) != fetch(out + 1) && fetch(out) != fetch(out + 4));
   EXPECT(fetch(out + 2) == fetch(out + 1) && fetch(out + 3) == fetch(out));
+}
+
+SCENARIO(a_new_seed_keeps_the_offset) {
+  unsigned* out = on_device<unsigned>(3);
+  const curandGenerator_t reseeded = seeded(1);
+  OK(curandGenerate(reseeded, out, 1));
+  OK(curandSetPseudoRandomGeneratorSeed(reseeded, 2));
+  OK(curandGenerate(reseeded, out, 1));
+  OK(curandGenerate(seeded(2), out + 1, 2));
+  EXPECT(fetch(out) == fetch(out + 2));
 }
 
 static bool has_moments(const float* values, int n, double mean, double variance) {

@@ -11,13 +11,12 @@ using namespace emulated_cuda;
 
 struct curandGenerator_st {
   uint64_t seed;
-  uint64_t offset;  // where the sequence starts
-  uint64_t drawn;   // since the seed or the offset was last set
+  uint64_t offset;  // of the next number; a new seed leaves it where it is
   cudaStream_t stream;
 
   // SplitMix64, whose nth number depends on the seed and n alone.
   uint64_t bits() {
-    uint64_t z = seed + (offset + ++drawn) * 0x9e3779b97f4a7c15;
+    uint64_t z = seed + ++offset * 0x9e3779b97f4a7c15;
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
     z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
     return z ^ (z >> 31);
@@ -95,7 +94,6 @@ curandStatus_t curandSetPseudoRandomGeneratorSeed(curandGenerator_t handle,
                                                   unsigned long long seed) {
   return library_call(handle, [&](Generator& generator) {
     generator.seed = seed;
-    generator.drawn = 0;
     return CURAND_STATUS_SUCCESS;
   });
 }
@@ -103,7 +101,6 @@ curandStatus_t curandSetPseudoRandomGeneratorSeed(curandGenerator_t handle,
 curandStatus_t curandSetGeneratorOffset(curandGenerator_t handle, unsigned long long offset) {
   return library_call(handle, [&](Generator& generator) {
     generator.offset = offset;
-    generator.drawn = 0;
     return CURAND_STATUS_SUCCESS;
   });
 }
