@@ -1,8 +1,12 @@
 """Pooling takes 7 pixels to 4, and upsampling takes those to 8, one more than the skip has."""
 
+import re
+
 from caffe_faults import Error, Fault, Source, needs
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, layer, pool, upsample
+
+UPSAMPLES = [re.compile(r'type: "(?:Deconvolution|Upsample|Interp)"')]
 
 fault = Fault(
     id="eltwise-odd-size-upsample",
@@ -12,10 +16,16 @@ fault = Fault(
     cause="Halving and then doubling an odd size gives one pixel more, and Eltwise needs equal "
     "shapes.",
     fix="Crop the upsampled blob to the skip's size, or use an input that halves evenly.",
-    tell_apart="Height or width differs by one. Other channel counts mean a wrong num_output.",
+    tell_apart="One of the two blobs was upsampled, and its height or width is larger by one.",
     symptoms=[
-        Error("shapes", "Check failed: bottom[0]->shape() == bottom[i]->shape()"),
-        Error("shapes-before-2017", "Check failed: bottom[i]->shape() == bottom[0]->shape()"),
+        Error(
+            "shapes", "Check failed: bottom[0]->shape() == bottom[i]->shape()", context=UPSAMPLES
+        ),
+        Error(
+            "shapes-before-2017",
+            "Check failed: bottom[i]->shape() == bottom[0]->shape()",
+            context=UPSAMPLES,
+        ),
     ],
 )
 

@@ -11,7 +11,7 @@ fault = Fault(
     source=Source("https://github.com/rbgirshick/py-faster-rcnn/issues/579"),
     cause="The prototxt was written for a fork whose caffe.proto has more fields, such as Fast "
     "R-CNN's roi_pooling_param.",
-    fix="Run it with that fork, or replace the layer with stock ones. Only the second is run here.",
+    fix="Run it with that fork, or replace the layer with stock ones. Only the second was tested.",
     tell_apart="A misspelt or misplaced field gives the same message. Search caffe.proto for it.",
     needs=[
         Need(

@@ -12,7 +12,7 @@ fault = Fault(
     cause="The type belongs to another fork or a newer Caffe, is misspelt, or was left out of the "
     "build, as Python is without WITH_PYTHON_LAYER.",
     fix="Rebuild Caffe and pycaffe with the layer, or use a type from the list in the message. "
-    "Only the second is run here.",
+    "Only the second was tested.",
     symptoms=[Error("unknown-type", "Unknown layer type: {ReLU6} (known types:")],
 )
 

@@ -10,7 +10,7 @@ fault = Fault(
     source=Source("https://github.com/BVLC/caffe/pull/6902", fix_confirmed=True),
     cause="scikit-image hands the unknown argument as_grey on to its reader, which refuses it.",
     fix="Change as_grey to as_gray in caffe/io.py, or call skimage.io.imread yourself. Only the "
-    "second is run here.",
+    "second was tested.",
     symptoms=[Error("keyword", "got an unexpected keyword argument 'as_grey'")],
 )
 

@@ -12,7 +12,7 @@ fault = Fault(
     source=Source("https://github.com/yjxiong/temporal-segment-networks/issues/111"),
     cause="The first caffe on the module path has no _caffe.so: `make all` does not build it.",
     fix="Run `make pycaffe` there, or take the checkout off PYTHONPATH so that a built one is "
-    "found. Only the second is run here.",
+    "found. Only the second was tested.",
     symptoms=[
         Error(
             "no-extension",

@@ -100,4 +100,5 @@ def test_doctor_explains_the_import(cli, broken):
     finished = cli("doctor", *arguments, "--json", "report.json")
     assert finished.status == 2
     [finding] = finished.json()["findings"]
+    assert finding["fault"] == "pycaffe-dependency-missing"
     assert finding["evidence"] == ["ModuleNotFoundError: No module named 'no_such_module'"]

@@ -1,0 +1,42 @@
+"""Caffe neither pads nor broadcasts where branches meet, and a convolution's pad is 0 if unset."""
+
+from caffe_faults import Error, Fault, Source
+from caffe_faults.nets import logged, tiny
+from caffe_faults.nets.layers import conv, dense, layer
+
+fault = Fault(
+    id="branches-differ-in-shape",
+    title="A residual or Inception branch changes the shape that it must keep",
+    family="shapes",
+    source=Source("the checks in eltwise_layer.cpp and concat_layer.cpp"),
+    cause="A convolution in one branch has a pad, stride or num_output that the other does not "
+    "match. Eltwise needs equal shapes, and Concat equal heights and widths.",
+    fix="Set pad to (kernel_size - 1) / 2, and give both branches the same stride. Before Eltwise, "
+    "match the channels too, with a 1x1 convolution on the shortcut if need be.",
+    tell_apart="Compare the two shapes: 2 or 4 pixels apart is a missing pad, half is a stride, "
+    "and other channels are a num_output.",
+    symptoms=[
+        Error("eltwise", "Check failed: bottom[0]->shape() == bottom[i]->shape()"),
+        Error("eltwise-before-2017", "Check failed: bottom[i]->shape() == bottom[0]->shape()"),
+        Error(
+            "concat",
+            "({8} vs. {6}) All inputs must have the same shape, except at concat_axis",
+            numbers=lambda one, other: abs(one - other) > 1,
+        ),
+    ],
+)
+
+
+@fault.case(trigger=dict(join="Eltwise", pad=0), fixes={"pad": dict(pad=1)}, variant="residual")
+@fault.case(
+    trigger=dict(join="Eltwise", outputs=4),
+    fixes={"same-channels": dict(outputs=3)},
+    variant="wider",
+)
+@fault.case(trigger=dict(join="Concat", pad=0), fixes={"pad": dict(pad=1)}, variant="inception")
+def beside_a_shortcut(job, join, pad=1, outputs=3):
+    bottoms = ("data", "branch")
+    hidden = conv("branch", "data", outputs, pad=pad) + layer("merge", join, bottoms)
+    net = tiny.classifier(hidden=hidden, score=dense("score", "merge"))
+    run = tiny.learn(job, net, base_lr=0.01)
+    job.expect_close(logged.shape(run, "branch"), (6, 3, 8, 8), "the branch's shape")
