@@ -1,5 +1,7 @@
 """The text parser stops at the first field that this build's caffe.proto does not define."""
 
+import re
+
 from caffe_faults import Error, Fault, Need, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, layer, pool
@@ -24,10 +26,15 @@ fault = Fault(
         Error(
             "unknown-field",
             "ReadProtoFromTextFile(param_file, param) Failed to parse NetParameter file",
-            context=[
-                'Message type "caffe.{Layer}Parameter" has no field named "{roi_pooling_param}"'
-            ],
-        )
+            context=[re.compile(r'Parameter" has no field named "\w+_param"')],
+        ),
+        # A single field is more often a typing mistake, and the shorter line ranks below that.
+        Error(
+            "unknown-setting",
+            "Failed to parse NetParameter file",
+            context=['Message type "caffe.{Pooling}Parameter" has no field named "{ceil_mode}"'],
+            unless=['has no field named "layer"'],  # a brace is missing
+        ),
     ],
 )
 

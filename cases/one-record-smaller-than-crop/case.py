@@ -17,6 +17,8 @@ fault = Fault(
         Error("too-low", "Check failed: height <= datum_height ({6} vs. {5})"),
         Error("too-narrow", "Check failed: width <= datum_width ({6} vs. {5})"),
         Error("first-of-a-batch", "Check failed: datum_height >= crop_size ({5} vs. {6})"),
+        Error("picture-too-low", "Check failed: img_height >= crop_size ({5} vs. {6})"),
+        Error("picture-too-narrow", "Check failed: img_width >= crop_size ({5} vs. {6})"),
     ],
 )
 

@@ -8,7 +8,7 @@ fault = Fault(
     id="shared-library-not-found",
     title="A library that Caffe was linked to is not found when it starts",
     family="environment",
-    source=Source("the dynamic loader's error, described in ld.so(8)"),
+    source=Source("the check in the dynamic loader"),
     cause="The library is outside the loader's folders, or an upgrade replaced it with another "
     "version.",
     fix="Add its folder to LD_LIBRARY_PATH, or rebuild Caffe against the installed version. `ldd` "

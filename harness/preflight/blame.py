@@ -27,7 +27,8 @@ _FIELDS_BY_MESSAGE = (
     ("data_mean_", "mean_file"),
     ("mean_values_", "mean_value"),
     (r"\((2 vs\. 1|1 vs\. 2)\) Incompatible number of blobs", "bias_term"),
-    ("Cannot (copy|share) param", "num_output"),
+    # Shapes that start alike have the same outputs, so it is the layer's input that differs.
+    (r"Cannot (?:copy|share) param(?!.* shape is (\d+) .* shape is \1 )", "num_output"),
 )
 
 

@@ -5,6 +5,7 @@ import math
 from .bench import Bench
 from .model import Plan
 from .report import Report
+from .schedule import cannot_converge
 
 _GROWTH = 20  # times the first loss
 _LEAST_RUNAWAY = 20.0  # a loss that starts near 0 may grow many times over and be healthy
@@ -24,7 +25,7 @@ def report_divergence(bench: Bench, report: Report, plan: Plan, losses: list[flo
     course = "loss: " + ", ".join(f"{loss:.6g}" for loss in losses)
     if not math.isfinite(losses[0]):
         _report_first_pass(bench, report, plan, course)
-    elif runs_away(losses):
+    elif runs_away(losses) and not cannot_converge(plan):  # the schedule's finding says why
         level = _late_level(losses)
         report.add(
             "learning-rate-diverges",

@@ -11,6 +11,10 @@ from .request import JobRequest
 from .wording import counted, size_text
 
 
+def cannot_converge(plan: Plan) -> bool:
+    return plan.trains and (plan.solver.base_lr < 0 or plan.solver.momentum >= 1)
+
+
 def check_schedule(report: Report, plan: Plan, layout: Layout) -> None:
     solver = plan.solver
     if solver.max_iter <= layout.iteration:
@@ -21,6 +25,13 @@ def check_schedule(report: Report, plan: Plan, layout: Layout) -> None:
             f"max_iter is {solver.max_iter:,}{f' and {start}' if start else ''}, "
             "so Caffe takes no step.",
             "Set max_iter to the iteration at which training should end.",
+        )
+    if solver.momentum >= 1:
+        report.add(
+            None,
+            plan.solver_culprit("momentum"),
+            f"momentum is {solver.momentum:g}, so earlier updates never fade.",
+            "Set a momentum below 1, such as 0.9.",
         )
     if solver.base_lr <= 0:
         report.add(

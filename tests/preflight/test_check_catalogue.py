@@ -52,6 +52,7 @@ CULPRITS = {
     "loss-bottoms-swapped": ("layer loss", "layer {"),
     "no-weight-filler": ("layer score, inner_product_param.weight_filler", "inner_product"),
     "prototxt-curly-quotes": ("net.prototxt", "\u201c"),
+    "prototxt-typo": ("net.prototxt", "AVG"),
     "python-layer-not-on-path": ("layer halved, python_param.module", "module"),
     "rmsprop-with-momentum": ("momentum", "momentum"),
     "snapshot-folder-missing": ("snapshot_prefix", "snapshot_prefix"),
@@ -59,6 +60,7 @@ CULPRITS = {
     "solver-type-misspelt": ("type", "type"),
     "step-policy-without-stepsize": ("stepsize", None),
     "test-data-layer-filtered-out": ("layer feed_val, include", "stage"),
+    "test-input-shape-differs": ("layer score (", "layer {"),
     "top-k-above-class-count": ("layer accuracy, accuracy_param.top_k", "top_k"),
     "two-layers-same-top": ("layer feed_val, top", "top"),
 }

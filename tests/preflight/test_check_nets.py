@@ -165,6 +165,13 @@ def test_a_snapshot_that_would_fail_is_tried(job, only_finding):
     assert only_finding().culprit.startswith("snapshot_format (solver.prototxt:")
 
 
+@pytest.mark.parametrize(("field", "value"), [("momentum", 9), ("base_lr", -1)])
+def test_a_setting_that_cannot_converge_is_not_taken_for_a_high_rate(job, check, field, value):
+    tiny.write(job, **{field: value})
+    (finding,) = check().findings
+    assert finding.cause.startswith(f"{field} is {value},")
+
+
 def test_the_memory_estimate_is_near_the_real_peak_and_its_advice_fits(job, check, line_of):
     def write(batch, iter_size):
         hidden = conv("conv0", "data", 32, 1) + relu("conv0") + pool("conv1", "conv0", 8, 8)

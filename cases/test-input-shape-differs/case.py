@@ -1,0 +1,33 @@
+"""The test net shares the training net's weights at the first validation, and not at set-up."""
+
+import re
+
+from caffe_faults import Error, Fault, Source
+from caffe_faults.nets import tiny
+from caffe_faults.nets.layers import CENTRED, lmdb_feed
+
+SAME_OUTPUTS = re.compile(r"Source param shape is (\d+) .*target param shape is \1 ")
+
+fault = Fault(
+    id="test-input-shape-differs",
+    title="The test data has another size or channel count than the training data",
+    family="shapes",
+    source=Source("the check in Net::ShareTrainedLayersWith, src/caffe/net.cpp"),
+    cause="The two data layers deliver different shapes, so this layer's weights cannot be shared.",
+    fix="Give both data layers the same crop_size, and pictures of the same size and channels.",
+    symptoms=[
+        Error(
+            "shape-mismatch",
+            "Cannot share param 0 weights from layer '{score}'; shape mismatch",
+            context=[SAME_OUTPUTS],
+        )
+    ],
+)
+CROPPED = f"crop_size: 6 {CENTRED}"
+
+
+@fault.case(trigger=dict(transform=CENTRED), fixes={"same-crop": dict(transform=CROPPED)})
+def crop_in_training_only(job, transform):
+    feeds = lmdb_feed(transform=CROPPED, phase="TRAIN")
+    feeds += lmdb_feed("val_lmdb", transform=transform, phase="TEST", name="feed_val")
+    tiny.expect_validation(job, tiny.learn(job, tiny.classifier(feeds), **tiny.VALIDATE))
