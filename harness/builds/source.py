@@ -21,7 +21,7 @@ def ensure_unguarded(options: BuildOptions) -> Installation:
 
 
 def ensure_py27(options: BuildOptions) -> Installation:
-    return ensure_installation(Flavour("source-py27", python=_python_27(options.offline)), options)
+    return ensure_installation(Flavour("source-py27", python=python_27(options.offline)), options)
 
 
 def remove_guard(path: str, text: str) -> str:
@@ -37,7 +37,7 @@ def remove_guard(path: str, text: str) -> str:
     return text
 
 
-def _python_27(offline: bool) -> PythonKit:
+def python_27(offline: bool) -> PythonKit:
     """Distributions have dropped Python 2.7, so it and its companions come from conda-forge."""
     prefix = ensure_environment(_PYTHON_27, offline)
     return PythonKit(

@@ -13,6 +13,8 @@ from ..errors import CannotRun
 INLINE_PTX = "emulated_cuda_inline_ptx"
 
 _PREAMBLE = "#include <emulated_cuda/device_code.h>\n#line 1\n"
+_CUDA_MARKS = ("<<<", "__shared__", "__global__")
+_KERNEL_BODY = re.compile(r"\b__global__\b(?:[^;{}#]|##)*\)\s*\{")
 _NOT_CODE = re.compile(
     r"""
       //(?:\\\n|[^\n])* | /\*.*?\*/
@@ -46,11 +48,11 @@ class _Unreadable(Exception):
 
 def translate(name: str, source: str) -> str:
     """Rewrite the launches and other CUDA-only syntax in the file called `name`."""
-    if not name.endswith((".cu", ".cuh")) and "<<<" not in source and "__shared__" not in source:
+    if not name.endswith((".cu", ".cuh")) and not any(mark in source for mark in _CUDA_MARKS):
         return source  # most files; this runs whenever the build is looked up
     code = _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), source)
     try:
-        edits = [*_launches(code), *_dynamic_shared_arrays(code)]
+        edits = [*_launches(code), *_kernel_bodies(code), *_dynamic_shared_arrays(code)]
         if name.endswith((".cu", ".cuh")):
             edits += _inline_ptx(code)
     except _Unreadable as problem:
@@ -79,6 +81,12 @@ def _launches(code: str) -> Iterator[_Edit]:
         end = _find_outside_brackets(code, arguments.end(), ")")
         for null in re.compile(r"\bNULL\b").finditer(code, arguments.end(), end):
             yield _Edit(*null.span(), "nullptr")
+
+
+def _kernel_bodies(code: str) -> Iterator[_Edit]:
+    """Each kernel makes itself known, so that a run can list those that it never launched."""
+    for found in _KERNEL_BODY.finditer(code):
+        yield _Edit(found.end(), found.end(), " EMULATED_CUDA_KERNEL ")
 
 
 def _start_of_kernel(code: str, launch: int) -> int:

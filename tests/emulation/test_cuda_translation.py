@@ -82,7 +82,7 @@ texture<float> image;
 template <class T> __global__ void k(T* x) { *x = __shfl_down_sync(~0u, 1.0f, 1); }
 __global__ void j(int* x) { asm volatile("mov.u32 %0, %%laneid;" : "=r"(*x)); }
 void f(float* x) { cudaMallocManaged(&x, 4); }
-void g(float* x) { thrust::sort(x, x + 1); }
+void g(float* x) { thrust::unique(x, x + 1); }
 void h(cudaDeviceProp p) { cublasSger(p.l2CacheSize); }
 #if 0
 void unused() { cudnnCreate(0); }
@@ -94,7 +94,7 @@ void unused() { cudnnCreate(0); }
         "__shfl_down_sync": 4,
         "inline PTX assembly": 5,
         "cudaMallocManaged": 6,
-        "thrust::sort": 7,
+        "thrust::unique": 7,
         "cudaDeviceProp::l2CacheSize": 8,
         "cublasSger": 8,
     }

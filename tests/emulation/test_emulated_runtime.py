@@ -102,3 +102,14 @@ def test_a_gap_is_not_blamed_on_the_program(run, name, gap):
 def test_host_access_allows_pointers_inside_structs(run):
     done = run("pointer_inside_a_struct", EMULATED_CUDA_HOST_ACCESS="1")
     assert done.returncode == 0, done.stderr
+
+
+def test_devices_copy_to_each_other_but_are_not_peers(run):
+    done = run("two_devices_are_not_peers", EMULATED_CUDA_DEVICES="2")
+    assert done.returncode == 0, done.stderr
+
+
+def test_every_kernel_is_listed_and_only_those_that_ran_are_logged(run, tmp_path):
+    done = run("list_kernels_and_launch_one", EMULATED_CUDA_KERNEL_LOG=str(tmp_path / "log"))
+    assert {"kernels.cu use_intrinsics", "thrust.cu count_bits"} < set(done.stdout.splitlines())
+    assert (tmp_path / "log").read_text() == "kernels.cu use_intrinsics\n"

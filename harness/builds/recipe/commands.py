@@ -1,14 +1,11 @@
 """Running the compiler and its companions."""
 
 import os
-import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import CannotRun
-
-_ERROR = re.compile(r"\berror\b|undefined reference|fatal|cannot find", re.IGNORECASE)
 
 
 class CommandFailed(Exception):
@@ -16,12 +13,6 @@ class CommandFailed(Exception):
         super().__init__(job)
         self.job = job
         self.output = output
-
-    def summary(self) -> str:
-        """The lines that name the error, out of what may be pages of template notes."""
-        lines = self.output.splitlines()
-        chosen = [line for line in lines if _ERROR.search(line)][:6] or lines[-6:]
-        return "\n".join(f"  {line[:300]}" for line in chosen)
 
 
 def run(job: str, command: Sequence[str | Path], cwd: Path | None = None, stdin: str = "") -> str:

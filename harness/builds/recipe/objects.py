@@ -12,7 +12,8 @@ from pathlib import Path
 from ...machine.limits import available_memory, core_count
 from ..cache import cache_root, locked
 from ..progress import progress
-from .commands import run
+from . import portability
+from .commands import CommandFailed, run
 
 _BYTES_PER_COMPILER = 1 << 30
 
@@ -66,8 +67,17 @@ def _compile(unit: Unit, tree: Path) -> None:
             # A compiler may outlive a killed build, so it never writes to a name others use.
             partial = unit.object.with_suffix(f".{os.getpid()}.partial")
             try:
-                command = [*unit.command, "-c", unit.source, "-o", str(partial)]
-                run(f"compile {unit.source}", command, tree)
+                _run_compiler(unit, tree, partial)
                 partial.replace(unit.object)
             finally:
                 partial.unlink(missing_ok=True)
+
+
+def _run_compiler(unit: Unit, tree: Path, output: Path) -> None:
+    job, command = f"compile {unit.source}", [*unit.command, "-c", unit.source, "-o", str(output)]
+    try:
+        run(job, command, tree)
+    except CommandFailed as failure:
+        if not portability.MISSING_RETURN.search(failure.output):
+            raise
+        run(job, [*command, *portability.WITHOUT_OPTIMISER], tree)

@@ -12,6 +12,7 @@ from ..cache import digest
 
 PROTO = "src/caffe/proto/caffe.proto"
 _FOLDERS = ("include", "python", "src", "tools")
+VENDORED = ("3rdparty", "third_party")  # of these, only the headers are taken
 _HEADERS = (".h", ".hpp", ".cuh")
 _CODE = (*_HEADERS, ".cpp", ".cc", ".cu")
 # Left in a tree by its own Make or CMake build, or by Python.
@@ -37,14 +38,16 @@ class Sources:
         sources = cls()
         for folder in _FOLDERS:
             sources.add_folder(tree / folder, folder)
+        for folder in VENDORED:
+            sources.add_folder(tree / folder, folder, _HEADERS)
         return sources
 
-    def add_folder(self, folder: Path, name: str) -> None:
+    def add_folder(self, folder: Path, name: str, endings: tuple[str, ...] = ("",)) -> None:
         for parent, _, files in os.walk(folder):
             prefix = posixpath.normpath(f"{name}/{os.path.relpath(parent, folder)}")
             for file in files:
                 path = os.path.join(parent, file)
-                if not file.endswith(_PRODUCTS) and os.path.isfile(path):
+                if file.endswith(endings) and not file.endswith(_PRODUCTS) and os.path.isfile(path):
                     try:
                         with open(path, "rb") as stream:
                             self.files[f"{prefix}/{file}"] = stream.read()
@@ -76,11 +79,18 @@ class Sources:
                 pending += self._included_by(path, [posixpath.dirname(path), *include_dirs])
         return found
 
-    def _included_by(self, path: str, folders: list[str]) -> list[str]:
+    def included_names(self, paths: Iterable[str]) -> set[str]:
+        """What the files' #include lines name, whether or not it is in the tree."""
+        return {name for path in paths for name in self._names_in(path)}
+
+    def _names_in(self, path: str) -> list[str]:
         content = self.files[path]
         if content not in self._included_names:
             self._included_names[content] = [os.fsdecode(n) for n in _INCLUDE.findall(content)]
-        names = self._included_names[content]
+        return self._included_names[content]
+
+    def _included_by(self, path: str, folders: list[str]) -> list[str]:
+        names = self._names_in(path)
         if "" in names:  # `#include MACRO` could be anything
             return [other for other in self.files if other.endswith(_HEADERS)]
         candidates = (

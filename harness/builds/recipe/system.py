@@ -42,8 +42,6 @@ _PACKAGES = (
     ),
     _Package("libprotobuf-dev", "google/protobuf/message.h", ("protobuf",)),
 )
-# Popular forks use these. They are linked only where they exist and are called.
-_OPTIONAL_LIBRARIES = ("boost_regex", "opencv_highgui", "opencv_videoio")
 _VERSIONS = """
 #include <boost/version.hpp>
 #include <google/protobuf/stubs/common.h>
@@ -98,11 +96,10 @@ def find_system(also_missing: Iterable[str] = ()) -> System:
 
     versions = run("read library versions", preprocess, stdin=_VERSIONS).strip().splitlines()[-1]
     protoc_version = re.findall(r"\d+", run("run protoc", [protoc, "--version"]))
-    optional = [find_library([name]) for name in _OPTIONAL_LIBRARIES]
     return System(
         compiler=compiler,
         include_dirs=include_dirs,
-        link_flags=tuple(str(library) for library in [*libraries.values(), *optional] if library),
+        link_flags=tuple(map(str, libraries.values())),
         protoc=protoc,
         protoc_version=tuple(map(int, protoc_version)),
         versions=f"{release()} {versions}",
@@ -124,5 +121,9 @@ def find_library(names: Iterable[str]) -> Path | None:
 def missing_packages(names: Iterable[str]) -> CannotRun:
     return CannotRun(
         "Compiling Caffe needs system packages that are missing. On Debian or Ubuntu:\n"
-        f"  sudo apt-get install --no-install-recommends {' '.join(sorted(set(names)))}"
+        f"  {install_command(names)}"
     )
+
+
+def install_command(packages: Iterable[str]) -> str:
+    return f"sudo apt-get install --no-install-recommends {' '.join(sorted(set(packages)))}"

@@ -2,17 +2,21 @@
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from ...errors import CannotRun
 from ..cache import cache_root, digest, ensure_folder
 from ..installation import BuildOptions, Installation
 from ..progress import announce
+from ..python2 import python_2_line
 from . import portability
 from .commands import CommandFailed, run
 from .debian_source import ensure_debian_source
+from .failure import explained
 from .flavour import Flavour, PythonKit
 from .interpreter import SYSTEM_PYTHON, Interpreter, describe, supply_packages
+from .libraries import included_libraries
 from .objects import Unit, compile_missing
 from .sources import PROTO, Sources, caffe_version
 from .system import System, compiler_name, find_system, release
@@ -34,6 +38,7 @@ def ensure_tree(flavour: Flavour, options: BuildOptions) -> Path:
     origin = source_tree(options)
     sources = Sources.of_caffe(origin)
     sources.translate(flavour.translate)
+    sources.add_folder(portability.HEADERS, GENERATED)
     if flavour.overlay:
         sources.add_folder(flavour.overlay, "overlay")
     kit, version = _kit(flavour, options), caffe_version(origin)
@@ -52,7 +57,7 @@ def ensure_tree(flavour: Flavour, options: BuildOptions) -> Path:
         try:
             _build(tree, sources, version, flavour, kit, options.offline)
         except CommandFailed as failure:
-            raise _explained(failure, flavour, tree) from failure
+            raise explained(failure, flavour, tree.with_name(f"{tree.name}.log")) from failure
 
     return ensure_folder(cache_root() / "builds" / f"{flavour.name}-{key}", fill)
 
@@ -105,7 +110,12 @@ def _build(
     }
     every_unit = list({unit: None for units in products.values() for unit in units})
     compile_missing(every_unit, tree, f"Compiling {flavour.name}")
+    compiled = sources.closure((unit.source for unit in every_unit), ("include", "src"))
+    extra = included_libraries(sources.included_names(compiled))
+    system = replace(system, link_flags=(*system.link_flags, *map(str, extra)))
     _link(tree, products, flavour, system, python)
+    if python.version >= (3, 0) and python_2_line(tree / "python" / "caffe"):
+        return  # it may not import, and `run` says what to use instead
     # This also writes the byte code, which a read-only image could not do later.
     run("import caffe", [kit.executable, "-E", "-s", "-c", "import caffe"], tree / "python")
 
@@ -126,7 +136,8 @@ def _generate_protobuf(tree: Path, sources: Sources, system: System, kit: Python
 
 def _products(sources: Sources, flavour: Flavour) -> dict[str, list[str]]:
     """The source files of each thing to link, in the order of linking."""
-    library = sources.matching("src/caffe/*.cpp", *(["src/caffe/*.cu"] if flavour.gpu else []))
+    endings = ("cpp", "cc", "cu") if flavour.gpu else ("cpp", "cc")
+    library = sources.matching(*(f"src/caffe/*.{ending}" for ending in endings))
     return {
         **{f"{_LIB}/{name}": sources.matching(*files) for name, files in flavour.libraries.items()},
         LIBRARY: [
@@ -170,13 +181,3 @@ def _link(
         run(f"link {product}", [*command, "-Wl,--as-needed", *libraries], tree)
         if folder == lib:
             libraries.insert(0, product)
-
-
-def _explained(failure: CommandFailed, flavour: Flavour, tree: Path) -> CannotRun:
-    log = tree.parent / f"{tree.name}.log"
-    log.write_text(failure.output)
-    advice = flavour.explain(failure.output)
-    if "Killed" in failure.output:
-        advice = "The compiler ran out of memory. Free some, or add swap, and try again."
-    lines = [f"Could not {failure.job} for the {flavour.name} build:", failure.summary(), advice]
-    return CannotRun("\n".join([*filter(None, lines), f"The full output is in {log}"]))

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 
 from ..cache import digest
+from . import portability
 from .flavour import Flavour
 from .objects import Unit
-from .sources import Sources
+from .sources import VENDORED, Sources
 from .system import System
 
 GENERATED = "build/src"
@@ -22,6 +23,7 @@ PRELUDE_TEXT = b"""\
 #include <sstream>
 #include <string>
 #include <vector>
+#include "standard_library.hpp"
 #include <boost/shared_ptr.hpp>
 #include <gflags/gflags.h>
 #include <glog/logging.h>
@@ -30,7 +32,7 @@ PRELUDE_TEXT = b"""\
 # As in Caffe's release build. Without NDEBUG, its DCHECKs would change some symptoms.
 _DEFINES = ("NDEBUG", "USE_HDF5", "USE_LEVELDB", "USE_LMDB", "USE_OPENCV", "WITH_PYTHON_LAYER")
 # The arithmetic is in BLAS, so higher optimisation would only lengthen the build.
-_FLAGS = ("-std=gnu++14", "-O1", "-fPIC", "-pthread", "-pipe", "-w")
+_FLAGS = ("-std=gnu++14", "-O1", "-fPIC", "-pthread", "-pipe", *portability.FLAGS)
 _USES_PYTHON = re.compile(rb"Python\.h|boost/python")
 
 
@@ -45,12 +47,14 @@ class Planner:
 
     def unit(self, source: str) -> Unit:
         flavour = self.flavour
-        include_dirs = (*flavour.include_dirs, GENERATED, "include", "src")
+        vendored = [folder for folder in VENDORED if self.sources.matching(f"{folder}/*")]
+        own_dirs = (*flavour.include_dirs, GENERATED, "include", "src")
+        include_dirs = (*own_dirs, *vendored)
         inputs = self.sources.closure([source], include_dirs)
         text = b"".join(self.sources.files[path] for path in inputs)
         defines = [*_DEFINES, *flavour.defines, *([] if flavour.gpu else ["CPU_ONLY"])]
         externals = [self.system.versions, flavour.externals]
-        search = [*include_dirs, *self.system.include_dirs]
+        search = [*own_dirs, *self.system.include_dirs]
 
         # Only the few files that need these get them, so that the rest are shared among builds.
         if b"CAFFE_VERSION" in text:
@@ -63,12 +67,17 @@ class Planner:
         prelude = None
         if source.endswith(".cu") and flavour.cuda_compiler:
             command = list(flavour.cuda_compiler)
+            search += vendored
         else:
             command = [self.system.compiler, *_FLAGS, *flavour.flags, "-xc++"]
+            # Last of all: a copy of a system library's headers would not match that library.
+            command += [f"-idirafter{folder}" for folder in vendored]
             if source.startswith("src/caffe/") and not uses_python:  # Python.h must come first
                 prelude = PRELUDE
                 command.append(f"-include{PRELUDE}")
                 inputs |= self.sources.closure([PRELUDE], include_dirs)
+        for header in portability.forced_headers(text):
+            command += ["-include", header]
         command += [f"-D{define}" for define in defines] + [f"-I{folder}" for folder in search]
         inputs |= self.sources.closure(_forced_includes(command, include_dirs), include_dirs)
         # A toolkit counts by its version, not by where it is, so objects survive its move.

@@ -106,3 +106,33 @@ SCENARIO(atomics_return_the_old_value) {
 static __global__ void launch_another(float* value) { store<<<1, 1>>>(value, 0, 1); }
 
 DIRECTED_SCENARIO(launch_inside_a_kernel) { launch_another<<<1, 1>>>(on_device<float>(1)); }
+
+static __global__ void use_intrinsics(int* out) {
+  out[0] = __clz(1), out[1] = __clz(0), out[2] = __ffs(12), out[3] = __float2int_rn(2.5f);
+  out[4] = __float2int_rd(-0.5f), out[5] = __saturatef(3), out[6] = 6;
+  atomicXor(out + 6, 3);
+}
+
+SCENARIO(intrinsics_follow_their_definitions) {
+  int* out = on_device<int>(7);
+  use_intrinsics<<<1, 1>>>(out);
+  EXPECT(holds(out, {31, 32, 3, 2, -1, 1, 5}));
+}
+
+DIRECTED_SCENARIO(list_kernels_and_launch_one) {
+  printf("%s", emulated_cuda_kernels());
+  for (int twice = 0; twice < 2; ++twice) use_intrinsics<<<2, 2>>>(on_device<int>(7));
+}
+
+DIRECTED_SCENARIO(two_devices_are_not_peers) {
+  int can = 1;
+  OK(cudaDeviceCanAccessPeer(&can, 0, 1));
+  EXPECT(!can && cudaDeviceCanAccessPeer(&can, 0, 2) == cudaErrorInvalidDevice);
+  EXPECT(cudaDeviceEnablePeerAccess(1, 0) == cudaErrorPeerAccessUnsupported);
+  EXPECT(cudaDeviceDisablePeerAccess(1) == cudaErrorPeerAccessNotEnabled);
+  const float* from = holding<float>({4});
+  OK(cudaSetDevice(1));
+  float* to = on_device<float>(1);
+  OK(cudaMemcpyPeer(to, 1, from, 0, sizeof(float)));
+  EXPECT(holds(to, {4}));
+}

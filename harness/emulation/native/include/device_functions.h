@@ -1,4 +1,4 @@
-// Barriers, atomics and bit casts for device code.
+// Barriers, atomics and integer intrinsics for device code.
 #ifndef EMULATED_CUDA_DEVICE_FUNCTIONS_H_
 #define EMULATED_CUDA_DEVICE_FUNCTIONS_H_
 
@@ -6,6 +6,8 @@
 #define __shared__ static
 
 void __syncthreads();
+inline void __threadfence() {}
+inline void __threadfence_block() {}
 
 namespace emulated_cuda {
 
@@ -52,6 +54,24 @@ template <class T, class C, class V>
 T atomicCAS(T* address, C expected, V value) {
   return emulated_cuda::exchange<T>(address, *address == T(expected) ? T(value) : *address);
 }
+template <class T, class V>
+T atomicAnd(T* address, V value) { return emulated_cuda::exchange<T>(address, *address & value); }
+template <class T, class V>
+T atomicOr(T* address, V value) { return emulated_cuda::exchange<T>(address, *address | value); }
+template <class T, class V>
+T atomicXor(T* address, V value) { return emulated_cuda::exchange<T>(address, *address ^ value); }
+inline unsigned atomicInc(unsigned* address, unsigned most) {
+  return emulated_cuda::exchange(address, *address >= most ? 0 : *address + 1);
+}
+
+inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
+inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
+inline int __ffs(int x) { return __builtin_ffs(x); }
+inline int __ffsll(long long x) { return __builtin_ffsll(x); }
+inline int __mul24(int x, int y) { return x * y; }
+inline unsigned __umul24(unsigned x, unsigned y) { return x * y; }
 
 template <class T>
 T __ldg(const T* address) { return *address; }

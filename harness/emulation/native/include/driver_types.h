@@ -14,9 +14,11 @@ enum cudaError {
   cudaErrorInvalidMemcpyDirection = 21,
   cudaErrorNoDevice = 100,
   cudaErrorInvalidDevice = 101,
+  cudaErrorPeerAccessUnsupported = 217,
   cudaErrorInvalidResourceHandle = 400,
   cudaErrorNotReady = 600,
   cudaErrorIllegalAddress = 700,
+  cudaErrorPeerAccessNotEnabled = 705,
   cudaErrorLaunchFailure = 719,
 };
 typedef cudaError cudaError_t;
@@ -49,7 +51,10 @@ struct cudaDeviceProp {
   int isMultiGpuBoard, multiGpuBoardGroupID;
 };
 
+enum cudaMemoryType { cudaMemoryTypeHost = 1, cudaMemoryTypeDevice = 2 };
+
 struct cudaPointerAttributes {
+  cudaMemoryType memoryType, type;  // its names before CUDA 10, and since
   int device;
   void* devicePointer;
   void* hostPointer;

@@ -33,9 +33,18 @@ inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline float rsqrt(float x) { return 1 / sqrtf(x); }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
 
+inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
+inline float __fdividef(float x, float y) { return x / y; }
+inline int __float2int_rn(float x) { return nearbyintf(x); }
+inline int __float2int_rd(float x) { return floorf(x); }
+inline int __float2int_ru(float x) { return ceilf(x); }
+inline int __float2int_rz(float x) { return x; }
+
 // The fast approximations are exact here. They are macros because glibc declares these names.
 #define __expf(x) expf(x)
 #define __logf(x) logf(x)
 #define __powf(x, y) powf(x, y)
+#define __sinf(x) sinf(x)
+#define __cosf(x) cosf(x)
 
 #endif

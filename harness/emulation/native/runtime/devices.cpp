@@ -71,3 +71,27 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 cudaError_t cudaDeviceSynchronize() {
   return runtime_call(Call::kWaits, [] { return cudaSuccess; });
 }
+
+cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
+
+// No device reaches another's memory, as on a machine whose cards are on separate buses.
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return runtime_call(Call::kQuery, [&] {
+    if (!can) return cudaErrorInvalidValue;
+    *can = 0;
+    return exists(device) && exists(peer) ? cudaSuccess : cudaErrorInvalidDevice;
+  });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
+  return runtime_call(Call::kEnqueues, [&] {
+    const bool another = exists(peer) && peer != current_device();
+    return another ? cudaErrorPeerAccessUnsupported : cudaErrorInvalidDevice;
+  });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return runtime_call(Call::kEnqueues, [&] {
+    return exists(peer) ? cudaErrorPeerAccessNotEnabled : cudaErrorInvalidDevice;
+  });
+}

@@ -96,7 +96,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     const Allocation* found = pinned ? pinned : address_space().allocations().holding(pointer, 1);
     if (!attributes || !found) return cudaErrorInvalidValue;
     void* address = const_cast<void*>(pointer);
-    *attributes = {found->device, address, pinned ? address : nullptr};
+    const cudaMemoryType type = pinned ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
+    *attributes = {type, type, found->device, address, pinned ? address : nullptr};
     return cudaSuccess;
   });
 }
@@ -110,6 +111,10 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   return runtime_call(Call::kEnqueues, [&] {
     return stream_exists(stream) ? copy(to, from, bytes, kind) : cudaErrorInvalidResourceHandle;
   });
+}
+
+cudaError_t cudaMemcpyPeer(void* to, int, const void* from, int, size_t bytes) {
+  return cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToDevice);
 }
 
 cudaError_t cudaMemset(void* pointer, int value, size_t bytes) {

@@ -3,6 +3,7 @@
 #include "../device_functions.h"
 #include "../device_launch_parameters.h"
 #include "../math_functions.h"
+#include "kernels.h"
 #include "launch.h"
 
 // nvcc keeps a symbol for each kernel that a file instantiates, and other files may launch it.

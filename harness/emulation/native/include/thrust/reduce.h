@@ -1,2 +1,1 @@
-// Caffe includes this header and uses nothing from it. Thrust is not emulated.
-namespace thrust {}
+#include "../emulated_cuda/thrust_algorithms.h"

@@ -1,0 +1,1 @@
+#include "../emulated_cuda/thrust_algorithms.h"
