@@ -75,7 +75,7 @@ def trials_on(managed, catalogue, tmp_path_factory):
     def perform_all(name):
         target, root, performed = managed(name), tmp_path_factory.mktemp(name), []
         for entry in catalogue.entries.values():
-            for form in entry.forms:
+            for form in entry.forms_on(target):
                 cpu_only = target.gpu.cpu_only_build and "cpu" in form.devices
                 for device in ["cpu"] if cpu_only else form.devices:
                     job = Job(root / str(len(performed)), target, device)

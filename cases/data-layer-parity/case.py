@@ -21,9 +21,17 @@ def transformed(images):
     return (images[:, :, 1:5, 1:5] - np.reshape([10, 20, 30], (3, 1, 1))) * 0.5
 
 
-def covering(layer_type):
+def covering(layer_type, depth="forward"):
     coverage.cover(layer_type)
-    return check.case(variant=layer_type.lower(), needs=[needs.layer(layer_type)])
+
+    def add(body):
+        @check.case(variant=layer_type.lower(), needs=[needs.layer(layer_type)])
+        def covered(job):
+            job.cover(layer_type, "none")  # what stands if it skips
+            body(job)
+            job.cover(layer_type, depth)
+
+    return add
 
 
 def expect_batches(job, feed, images, labels, preparation=""):
@@ -113,7 +121,7 @@ def hdf5_output(job):
         job.expect_close(np.ravel(file["label"]), [7, 8], "the labels")
 
 
-@covering("Python")
+@covering("Python", "gradient")
 def python(job):
     """Between two native layers, so that on a GPU both passes cross to the host and back."""
     job.write(

@@ -1,11 +1,14 @@
-"""One tiny net for each layer type, in nets/. Settings that old forks lack have their own net."""
+"""One tiny net for each layer type, in nets/. Settings that old forks lack have their own net.
+
+A type that has no net here, such as a fork's own, gets a variant for which one is found.
+"""
 
 from pathlib import Path
 
 from caffe_faults import needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import inputs, layer
-from caffe_faults.parity import coverage, layer_parity
+from caffe_faults.parity import layer_parity, own
 
 check = layer_parity("layer-parity", Path(__file__).parent / "nets", skip_unsupported=True)
 
@@ -23,6 +26,7 @@ def dropout_in_training(job):
         net.backward()
         report(gradient=net.blobs["data"].diff)
     """)
+    job.cover("Dropout", "gradient")
     kept = np.array(run["output"]) != 0
     job.expect(0.75 < kept.mean() < 0.85, f"{kept.mean():.0%} were kept")  # 8 standard deviations
     job.expect_close(run["output"], kept * 2 / 0.8, "the output")
@@ -31,10 +35,15 @@ def dropout_in_training(job):
 
 @check.case(devices=["cpu"])
 def uncovered_types(job):
-    """Asks Caffe which types it registers. One that no net covers is listed, and is no failure."""
+    """Caffe's own list of its types is the one whose members are checked, or said not to be."""
     job.net(layer("unknown", "NoSuchLayer"))
     run = job.python('caffe.Net("net.prototxt", caffe.TEST)', may_fail=True)
     registered = run.ending.partition("known types: ")[2].rstrip(")").split(", ")
     job.expect("InnerProduct" in registered, f"Caffe did not list its layer types: {run.ending}")
-    if missing := coverage.uncovered(registered):
-        job.note(f"No parity net covers {', '.join(missing)}: see docs/parity.md to add one")
+    unlisted = job.target.layer_types.symmetric_difference(registered)
+    job.expect(not unlisted, f"Caffe and pycaffe disagree on {', '.join(sorted(unlisted))}")
+    for remark in own.passed_over(job.target):
+        job.note(remark)
+
+
+check.cases_for(own.variants)(own.check_layer)

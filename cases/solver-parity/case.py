@@ -4,7 +4,7 @@ from caffe_faults import Check, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import dense, inputs, layer
 from caffe_faults.parity.comparison import expect_as_on_cpu, record_all
-from caffe_faults.parity.layers import EXERCISE
+from caffe_faults.parity.observation import SEEDING
 
 check = Check(id="solver-parity", title="Solvers learn, resume and accumulate alike on CPU and GPU")
 
@@ -46,7 +46,7 @@ SETTINGS = {
     "clipped": dict(clip_gradients=0.5),
 }
 SCRIPT = """
-    from exercise import seed
+    from seeding import seed
     for name, state in {runs}:
         solver = caffe.get_solver(name + ".prototxt")
         seed(solver.net)
@@ -60,7 +60,7 @@ SCRIPT = """
 def updates(job, runs):
     """Solves each (name, snapshot to resume from), and holds a GPU's updates to the CPU's."""
     job.net(NET)
-    job.copy(EXERCISE)
+    job.copy(SEEDING)
     found = {}
     for device in dict.fromkeys(["cpu", job.device]):
         found[device] = {}
@@ -106,9 +106,9 @@ def rates_and_regularisation(job):
 @check.case()
 def saved_weights(job):
     job.net(NET)
-    job.copy(EXERCISE)
+    job.copy(SEEDING)
     run = job.python("""
-        from exercise import seed
+        from seeding import seed
         saved, loaded = (caffe.Net("net.prototxt", caffe.TEST) for _ in range(2))
         seed(saved)
         saved.save("net.caffemodel")

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .needs import Need
 from .symptom import Symptom
 
+if TYPE_CHECKING:
+    from ..targets.target import Target
+
 Body = TypeVar("Body", bound=Callable[..., None])
 Arguments = Mapping[str, Any]
+Variants = Callable[["Target"], Mapping[str, Arguments]]  # each one's arguments, by its name
 
 DEVICES = ("cpu", "gpu")
 
@@ -47,6 +51,10 @@ class Entry:
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", self.id):
             raise ValueError(f"{self.id!r} is not an id: use lower-case words and hyphens")
+
+    def forms_on(self, target: "Target") -> list[Form]:
+        """Its forms, with any that only this target has."""
+        return self.forms
 
     def _add(
         self,
@@ -110,6 +118,26 @@ class Fault(Entry):
 @dataclass(kw_only=True)
 class Check(Entry):
     """Something that every healthy build gets right. It has no trigger."""
+
+    _families: list[tuple[Variants, Callable[..., None]]] = field(
+        default_factory=list, init=False, repr=False
+    )
+
+    def cases_for(self, variants: Variants) -> Callable[[Body], Body]:
+        """Runs the body once for each variant that `variants` finds on a target."""
+
+        def add(body: Body) -> Body:
+            self._families.append((variants, body))
+            return body
+
+        return add
+
+    def forms_on(self, target: "Target") -> list[Form]:
+        return self.forms + [
+            Form(variant, "check", "check", body, arguments, tuple(self.needs), DEVICES)
+            for variants, body in self._families
+            for variant, arguments in variants(target).items()
+        ]
 
     def case(
         self,

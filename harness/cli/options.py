@@ -62,11 +62,16 @@ TARGET: Options = {
     **BUILD,
 }
 CASES: Options = {"--cases": _place("DIR", "a fork's own cases") | {"action": "append"}}
+LAYERS_FROM: Options = {
+    "--layers-from": _place("PATH", "a net, or a folder of nets, that uses a fork's own layers")
+    | {"action": "append"}
+}
 JSON: Options = {"--json": _place("FILE", "write the result as JSON")}
 HTML: Options = {"--html": _place("FILE", "write the result as one HTML page")}
 RUN: Options = {
     **TARGET,
     **CASES,
+    **LAYERS_FROM,
     "--device": {"choices": ("cpu", "gpu", "all"), "default": "all", "help": "(default all)"},
     "--require-gpu": _flag("fail unless the GPU cases ran on a physical GPU"),
     "--artifacts": _place("DIR", "keep the folders of failed runs here"),
@@ -101,8 +106,11 @@ def build_options(args: argparse.Namespace) -> BuildOptions:
 def target_options(args: argparse.Namespace) -> TargetOptions:
     if args.opencv_core and not args.opencv_core.is_file():
         raise CannotRun(f"--opencv-core {args.opencv_core} is not a file. Give the library itself.")
+    nets = tuple(vars(args).get("layers_from") or ())
+    for path in (path for path in nets if not path.exists()):
+        raise CannotRun(f"--layers-from {path} does not exist. Give a net, or a folder of nets.")
     return TargetOptions(
-        build_options(args), args.timeout, args.cold, args.opencv_core, args.gpu_workers
+        build_options(args), args.timeout, args.cold, args.opencv_core, args.gpu_workers, nets
     )
 
 

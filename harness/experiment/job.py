@@ -10,6 +10,7 @@ from ..catalogue import needs
 from ..catalogue.prefetch import Download
 from ..catalogue.symptom import Symptom
 from ..errors import CannotRun
+from ..reports.coverage import Depth, deepest
 from ..running.command import Command
 from ..running.run import Run
 from .inputs import Inputs
@@ -36,6 +37,7 @@ class Job(Inputs):
         self.checks = 0
         self.numbers: dict[str, list[float | None]] = {}
         self.notes: list[str] = []
+        self.layers: dict[str, Depth] = {}
 
     def python(
         self, script: str, *, device: str | None = None, set_device: bool = True, **how: Any
@@ -133,6 +135,10 @@ class Job(Inputs):
     def note(self, text: str) -> None:
         """Adds a remark to the result and to the summary."""
         self.notes.append(text)
+
+    def cover(self, layer_type: str, depth: Depth) -> None:
+        """Says how far this case checks a layer type, for the run's summary of coverage."""
+        self.layers[layer_type] = deepest([depth, self.layers.get(layer_type, "none")])
 
     def observe(self, symptom: Symptom, when: object, detail: str) -> None:
         """The signature of a silent fault. Follow it with checks that the result is right."""

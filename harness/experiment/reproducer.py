@@ -18,14 +18,13 @@ def write_reproducers(
     entry: Entry, out: Path, device: str | None, open_target: Callable[[], "Target"]
 ) -> Iterator[str]:
     """Yields a line about each folder. Each is run once, as later inputs come from earlier runs."""
-    forms = [form for form in entry.forms if device is None or device in form.devices]
-    if not forms:
+    if not any(device in (None, *form.devices) for form in entry.forms):
         raise CannotRun(f"{entry.id} has no case{f' for the {device}' if device else ''} to write.")
     check_writable(out, folder=True)
     if out.exists() and any(out.iterdir()):
         raise CannotRun(f"{out} is not empty. Give a new or empty folder for --out.")
     with open_target() as target:
-        for form in forms:
+        for form in (f for f in entry.forms_on(target) if device in (None, *f.devices)):
             place = out / form.variant / (f"fix-{form.name}" if form.step == "fix" else form.name)
             yield f"{place}/run.sh: {_write(form, target, device or form.devices[0], place)}"
 

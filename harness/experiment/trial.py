@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _LOG_CHARACTERS = 6000
 _FILE_BYTES = 40_000
+_HELPERS = ("measure.py", "exercise.py", "differences.py", "seeding.py")  # the same in every run
 _TEXT_SUFFIXES = (".prototxt", ".py", ".sh", ".txt")
 
 
@@ -82,6 +83,7 @@ class Trial:
             upstream=self.entry.upstream if isinstance(self.entry, Fault) else None,
             notes=job.notes,
             numbers=job.numbers,
+            layers=dict(job.layers),
         )
         run = outcome.run
         if run is None or outcome.kind == "skipped":
@@ -108,7 +110,7 @@ def _text_files(folder: Path) -> dict[str, str]:
     return {
         str(path.relative_to(folder)): path.read_text("utf-8", errors="replace")
         for path in files
-        if path.name != "measure.py" and path.is_file() and path.stat().st_size <= _FILE_BYTES
+        if path.name not in _HELPERS and path.is_file() and path.stat().st_size <= _FILE_BYTES
     }
 
 

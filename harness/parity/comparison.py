@@ -1,4 +1,4 @@
-"""The tolerances, and the two comparisons that use them."""
+"""The tolerances, and the comparisons of numbers that use them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,26 +13,39 @@ DIFFERENCE_TOLERANCE = 2e-3
 FULL_PRECISION = {"NVIDIA_TF32_OVERRIDE": "0"}
 
 
+def expect_alike(job: Job, seen: Any, expected: Any, what: str) -> None:
+    """Two computations of the same numbers."""
+    if seen.size or expected.size:
+        job.expect_close(seen, expected, what, DEVICE_TOLERANCE)
+
+
 def expect_as_on_cpu(job: Job, seen: Mapping[str, Any], cpu: Mapping[str, Any], who: str) -> None:
     for name, expected in sorted(cpu.items()):
-        job.expect_close(seen[name], expected, f"{name}, {who} against the CPU", DEVICE_TOLERANCE)
+        expect_alike(job, seen[name], expected, f"{name}, {who} against the CPU")
 
 
-def expect_slopes(job: Job, name: str, gradient: Any, differences: Mapping[str, Any]) -> None:
-    """Beside a kink, such as ReLU's, only one of the three differences is the slope."""
+def slope_mismatch(gradient: Any, rows: Any) -> str | None:
+    """Where a gradient is furthest from its finite differences, if that is too far."""
     import numpy as np
 
-    places, slopes = differences["places"], np.array(differences["slopes"])
+    places, slopes, noise = rows[:, 0].astype(int), rows[:, 1], rows[:, 2]
     computed = np.ravel(gradient)[places]
-    nearest = np.argmin(np.abs(slopes - computed[:, None]), axis=1)
-    expected = slopes[np.arange(len(places)), nearest]
-    what = f"gradient {name} against finite differences"
-    job.expect_close(computed, expected, what, DIFFERENCE_TOLERANCE)
+    largest = max(np.abs(slopes).max(initial=0), np.abs(gradient).max(initial=0))
+    excess = np.abs(computed - slopes) - noise - DIFFERENCE_TOLERANCE * largest - 1e-7
+    if (excess <= 0).all():
+        return None
+    worst = int(np.argmax(excess))  # the first NaN, if there is one
+    index = tuple(map(int, np.unravel_index(places[worst], gradient.shape)))
+    said = f"{computed[worst]:.6g}, expected {slopes[worst]:.6g} at {list(index)}"
+    factor = computed[worst] / slopes[worst] if slopes[worst] else np.nan
+    if len(places) > 1 and np.abs(computed - factor * slopes).max() < 0.01 * largest:
+        said += f" (every element is {factor:.3g} times its slope)"
+    return said
 
 
-def record_all(job: Job, numbers: Mapping[str, Any]) -> None:
+def record_all(job: Job, numbers: Mapping[str, Any], prefix: str = "") -> None:
     import numpy as np
 
     for name, values in sorted(numbers.items()):
         job.expect(np.isfinite(values).all(), f"{name} is not finite")
-        job.record(name, values)
+        job.record(prefix + name, values)

@@ -1,8 +1,10 @@
-"""Which layer types some parity check runs. A fork's checks count as soon as they are declared."""
+"""Which layer types a written check runs. A fork's checks count as soon as they are declared."""
 
-import re
-from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..targets.target import Target
 
 _nets: list[Path] = []
 _types: set[str] = set()
@@ -16,7 +18,17 @@ def cover_net(path: Path) -> None:
     _nets.append(path)
 
 
-def uncovered(registered: Iterable[str]) -> list[str]:
-    texts = (re.sub("#.*", "", path.read_text(errors="replace")) for path in _nets)
-    in_nets = {name for text in texts for name in re.findall(r"""\btype:\s*["'](\w+)""", text)}
-    return sorted(set(registered) - in_nets - _types)
+def uncovered(target: "Target") -> list[str]:
+    """The target's types that no net has, leaving aside the nets that it cannot run."""
+    from google.protobuf import text_format
+
+    covered = set(_types)
+    for path in _nets:
+        net = target.schema.message("NetParameter")()
+        try:
+            text_format.Parse(path.read_text(errors="replace"), net)
+        except text_format.ParseError:
+            continue
+        types = {layer.type for layer in net.layer}
+        covered |= types if types <= target.layer_types else set()
+    return sorted(target.layer_types - covered)

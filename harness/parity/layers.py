@@ -1,19 +1,22 @@
 """Turns a folder of tiny nets into a check. docs/parity.md says how to write one."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..catalogue import needs
 from ..catalogue.fault import Check
 from ..experiment.job import Job
-from . import coverage
-from .comparison import FULL_PRECISION, expect_as_on_cpu, expect_slopes, record_all
+from . import coverage, invariants
+from .comparison import expect_as_on_cpu, record_all
+from .directives import Directives, read_directives
 from .engines import uses_cudnn, with_caffe_engine
+from .observation import Observation, Subject, observe
+from .shapes import input_shapes
 
-EXERCISE = Path(__file__).parent.parent / "target_side" / "exercise.py"
-# A comment by which a net leaves out a comparison, and says why.
-_EXCEPTION = re.compile(r"^# *(cpu-only|one-pass): *(\S.*)", re.MULTILINE)
+_PLACES_PER_BLOB = 24
+_DISCRETE = ("label", "flag", "zero_one")
+_TABLES = ("rois", "priors", "boxes", "detections", "box_table", "im_info")
 
 
 def layer_parity(id: str, folder: Path, *, skip_unsupported: bool = False) -> Check:
@@ -33,43 +36,46 @@ def layer_parity(id: str, folder: Path, *, skip_unsupported: bool = False) -> Ch
 
 
 def _check_net(job: Job, path: Path, skip_unsupported: bool) -> None:
-    net = _read(job, path, skip_unsupported)
-    exceptions = dict(_EXCEPTION.findall(path.read_text(errors="replace")))
-    if job.device == "gpu" and "cpu-only" in exceptions:
-        job.skip(exceptions["cpu-only"])
+    net, directives = _read(job, path, skip_unsupported)
+    excuses = directives.excuses
+    for layer in net.layer:
+        job.cover(layer.type, "none")  # what stands if it skips or dies
+    if (other := "cpu-only" if job.device == "gpu" else "gpu-only") in excuses:
+        job.skip(excuses[other])
     accumulates = needs.field("SolverParameter.iter_size").met(job.target)
-    passes = 2 if accumulates and "one-pass" not in exceptions else 1
-    job.copy(EXERCISE)
-    job.write("net.prototxt", path.read_bytes())
-    engines = {"the GPU": "net.prototxt"}
+    subject = _subject(net, directives, path, 2 if accumulates and "one-pass" not in excuses else 1)
+    engines = {"the GPU": subject}
     if uses_cudnn(job.target) and (plain := with_caffe_engine(net)) != net:
-        job.write("caffe_engine.prototxt", str(plain))
-        engines = {"the CAFFE engine": "caffe_engine.prototxt", "cuDNN": "net.prototxt"}
+        engines = {"the CAFFE engine": replace(subject, net=plain), "cuDNN": subject}
     without_cudnn = next(iter(engines.values()))
 
-    cpu, differences = _exercise(job, net, without_cudnn, passes, "cpu")
-    if job.device == "cpu":
-        _expect_something_computed(job, path, cpu)
-        record_all(job, cpu)
-        for name, slopes in sorted(differences.items()):
-            expect_slopes(job, name, cpu[f"gradient {name}"], slopes)
-        if not differences and not skip_unsupported:
+    if job.device == "cpu" or "gpu-only" in excuses:
+        places = 0 if "not-derivative" in excuses else _PLACES_PER_BLOB
+        seen = _observe(job, without_cudnn, job.device, places=places, reuse=True)
+        _cover(job, subject, seen)
+        _expect_something_computed(job, path, seen)
+        record_all(job, seen.numbers)
+        _expect_invariants(job, subject, seen)
+        if not subject.backward and not skip_unsupported:
             job.note(f"{path.name} has no force_backward, so no gradient was checked")
         return
-    for engine, file in engines.items():
-        gpu, _ = _exercise(job, net, file, passes, "gpu")
-        if file == without_cudnn:
-            record_all(job, gpu)
-        expect_as_on_cpu(job, gpu, cpu, engine)
+    cpu = _observe(job, without_cudnn, "cpu")
+    for engine, each in engines.items():
+        gpu = _observe(job, each, "gpu", reuse=True)
+        _cover(job, subject, gpu)
+        if each is without_cudnn:
+            record_all(job, gpu.numbers)
+        expect_as_on_cpu(job, gpu.numbers, cpu.numbers, engine)
+        _expect_invariants(job, subject, gpu)
 
 
-def _read(job: Job, path: Path, skip_unsupported: bool) -> Any:
+def _read(job: Job, path: Path, skip_unsupported: bool) -> tuple[Any, Directives]:
     """The net, as the target's own schema reads it."""
     from google.protobuf import text_format
 
-    net = job.target.schema.message("NetParameter")()
+    net, text = job.target.schema.message("NetParameter")(), path.read_text(errors="replace")
     try:
-        text_format.Parse(path.read_text(errors="replace"), net)
+        text_format.Parse(text, net)
     except text_format.ParseError as error:
         if skip_unsupported:
             problem = str(error).split(" : ")[-1].rpartition("': ")[2]
@@ -77,35 +83,63 @@ def _read(job: Job, path: Path, skip_unsupported: bool) -> Any:
         job.expect(False, f"{path}:{error}")
     if skip_unsupported:
         job.require(*(needs.layer(layer.type) for layer in net.layer))
-    return net
+    try:
+        return net, read_directives(path, text, input_shapes(net))
+    except ValueError as error:
+        job.expect(False, f"{path}: {error}")
+        raise
 
 
-def _exercise(
-    job: Job, net: Any, file: str, passes: int, device: str
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The numbers by name, and on a CPU job the finite differences."""
-    gradients_of = ["inputs"] if net.force_backward else []
-    if net.force_backward or any(layer.loss_weight for layer in net.layer):
-        gradients_of.append("weights")
+def _subject(net: Any, directives: Directives, path: Path, passes: int) -> Subject:
+    backward = net.force_backward or any(layer.loss_weight for layer in net.layer)
     frozen = [
         layer.name for layer in net.layer if layer.param and not any(p.lr_mult for p in layer.param)
     ]
-    script = f"""
-        from exercise import exercise
-        net = caffe.Net({file!r}, caffe.TRAIN)
-        report(**exercise(net, {gradients_of}, {frozen}, {passes}, {job.device == "cpu"}))
-    """
-    run = job.python(script, device=device, env=FULL_PRECISION if device == "gpu" else {})
-    kinds = ("output", "gradient", "statistic")
-    numbers = {f"{kind} {name}": values for kind in kinds for name, values in run[kind].items()}
-    return numbers, run["differences"]
+    inputs = [*net.input, *(t for layer in net.layer if layer.type == "Input" for t in layer.top)]
+    real = [name for name in inputs if not name.startswith((*_DISCRETE, *_TABLES))]
+    return Subject(
+        net,
+        differentiated=real if net.force_backward else [],
+        learning=[layer.name for layer in net.layer if layer.name not in frozen],
+        frozen=frozen,
+        positive=frozen,
+        backward=backward,
+        passes=passes if backward else 0,
+        given=directives.values,
+        folder=path.parent,
+        reshapes="fixed-shape" not in directives.excuses,
+    )
 
 
-def _expect_something_computed(job: Job, path: Path, numbers: dict[str, Any]) -> None:
+def _observe(job: Job, subject: Subject, device: str, **depth: Any) -> Observation:
+    seen = observe(job, subject, device, **depth)
+    if not seen.complete:
+        job.expect("twin" not in seen.run.values, seen.death)
+        job.finished(seen.run)
+    return seen
+
+
+def _expect_invariants(job: Job, subject: Subject, seen: Observation) -> None:
+    written = [top for layer in subject.net.layer if layer.bottom for top in layer.top]
+    invariants.expect_inputs_left_alone(job, seen, in_place=written)
+    job.expect(seen.run["repeatable"], "its outputs differ from one new net to the next")
+    invariants.expect_slopes(job, seen)
+    if seen.run["steady"]:
+        invariants.expect_accumulation(job, seen, weights=subject.passes > 1)
+    invariants.expect_no_memory(job, seen)
+
+
+def _cover(job: Job, subject: Subject, seen: Observation) -> None:
+    """A layer's gradient is checked if one that was checked came through it."""
+    slopes = seen.arrays["slopes"]
+    for layer in subject.net.layer:
+        through = any(name in seen.run["reached"] for name in layer.bottom)
+        own = any(name.startswith(f"{layer.name}[") for name in slopes)
+        job.cover(layer.type, "gradient" if slopes and (through or own) else "forward")
+
+
+def _expect_something_computed(job: Job, path: Path, seen: Observation) -> None:
     """Zeros would agree with their finite differences, and with any device."""
-    import numpy as np
-
-    outputs = {name: values for name, values in numbers.items() if name.startswith("output")}
-    job.expect(outputs, f"{path.name} has no output")
-    for name, values in outputs.items():
-        job.expect(np.any(values), f"{name} is all zeros")
+    job.expect(seen.arrays["output"], f"{path.name} has no output")
+    for name, values in seen.arrays["output"].items():
+        job.expect(values.any(), f"output {name} is all zeros")

@@ -10,6 +10,7 @@ import pytest
 from ..catalogue.fault import Entry
 from ..catalogue.loading import Catalogue
 from ..errors import CannotRun
+from ..targets.python2 import require_working_pycaffe
 from ..targets.target import Target, open_target
 from .items import CaseItem, Plan, declared_only_form
 from .news import News
@@ -36,6 +37,7 @@ class Collection:
             for request in self.settings.requests:
                 target = open_target(request, self.settings.target_options)
                 self.config.add_cleanup(target.close)
+                require_working_pycaffe(target)
                 target.label += f"@{machine}" if machine else ""
                 self.targets.append(target)
         except CannotRun as error:
@@ -82,7 +84,8 @@ class Collection:
             label = request.label if len(self.targets) > 1 else None
             # On a CPU-only build, a case that runs on the CPU is not also skipped for the GPU.
             cpu_only = target and self.settings.device == "all" and target.gpu.cpu_only_build
-            for form in entry.forms or [declared_only_form(entry)]:
+            forms = entry.forms_on(target) if target else entry.forms
+            for form in forms or [declared_only_form(entry)]:
                 for device in ("cpu",) if cpu_only and "cpu" in form.devices else form.devices:
                     yield Plan(self.catalogue, self.settings, entry, form, device, target, label)
 

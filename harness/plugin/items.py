@@ -12,6 +12,7 @@ from ..catalogue.fault import Entry, Fault, Form
 from ..catalogue.loading import Catalogue
 from ..experiment.job import Job
 from ..experiment.trial import Trial
+from ..reports import coverage
 from ..reports.result import Result, case_name
 from ..targets.target import Target
 from .settings import Settings
@@ -55,9 +56,12 @@ class CaseItem(pytest.Item):
         assert plan.target
         symptoms = plan.catalogue.symptoms(plan.entry)
         trial = Trial(plan.entry, plan.form, plan.target, plan.device, symptoms)
+        plan.target.runner.take_launched_kernels()  # a probe's do not count
         result = trial.conduct(settings.strict, settings.artifacts)
         result.known_failure = self._known_failure(result)
-        self.packed_result = json.dumps({"result": vars(result), "target": plan.target.describe()})
+        unlaunched = set(plan.target.gpu.kernels) - plan.target.runner.take_launched_kernels()
+        target = plan.target.describe() | coverage.so_far(plan.target.layer_types, unlaunched)
+        self.packed_result = json.dumps({"result": vars(result), "target": target})
         shown = ("verdict", "evidence", "symptom", "signal")
         self.user_properties += [(name, vars(result)[name]) for name in shown if vars(result)[name]]
         if not result.ran:

@@ -10,6 +10,7 @@ import pytest
 
 from ..catalogue.loading import Catalogue, built_in_ids
 from ..errors import CannotRun
+from ..reports import coverage
 from ..reports.comparison import Change, compare, has_regression
 from ..reports.files import check_apart, check_writable
 from ..reports.page import save_page
@@ -41,8 +42,7 @@ class Reporting:
         if packed := getattr(report, "caffe_faults", None):
             content = json.loads(packed)
             self.report.results.append(Result(**content["result"]))
-            if all(known["label"] != content["target"]["label"] for known in self.report.targets):
-                self.report.targets.append(content["target"])
+            coverage.add_target(self.report, content["target"])
         elif hasattr(report, "caffe_faults"):
             self.report.problems.append(f"{report.nodeid} ended without a verdict.")
         elif report.when == "call":
@@ -82,6 +82,7 @@ class Reporting:
         report.results.sort(
             key=lambda r: (r.fault, r.variant, r.device, r.step != "trigger", r.form)
         )
+        coverage.complete(report)
         report.deselected = sorted({*report.deselected, *self.news.deselected})
         self.errors += dict.fromkeys(self.news.unusable)
         if interrupted:

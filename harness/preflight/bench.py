@@ -14,7 +14,7 @@ from typing import Any
 from google.protobuf import text_format
 
 from ..errors import CannotRun
-from ..running.command import Command
+from ..running.command import BARE_STACK, Command
 from ..running.run import Run
 from ..running.supervisor import TARGET_SIDE
 from ..targets.target import Target
@@ -73,7 +73,8 @@ class Bench:
         }
         (self.scratch / "task.json").write_text(json.dumps(task, default=str))
         # Not as a "gpu" run, which would renumber the devices that the job names.
-        command = Command(self.scratch, "task.py", python_path=early, memory_budget=budget)
+        env = BARE_STACK if call == "reading.parse" else {}
+        command = Command(self.scratch, "task.py", env=env, python_path=early, memory_budget=budget)
         run = self.target.run(command)
         return run if run.ok else replace(run, log=self._with_real_names(run.log))
 

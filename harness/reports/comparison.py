@@ -8,6 +8,7 @@ from .numbers import movement
 from .result import Report, Result
 
 KINDS = ("regression", "improvement", "neutral")
+_MOST_MOVED = 8  # arrays named in one change
 
 # How well a build serves the user who makes the mistake.
 _MANNER_RANK = {"wrong-result": 0, "hang": 1, "crash": 1, "error": 2, "right-result": 3}
@@ -85,7 +86,9 @@ def _differences(was: Result | None, now: Result | None, strict: bool) -> Iterat
     if (was.verdict, was.manner, was.symptom_name) != (now.verdict, now.manner, now.symptom_name):
         seen = f": {now.symptom}" if now.symptom else ""
         yield _direction(was, now, strict), f"was {_state(was)}, now {_state(now)}{seen}"
-    if was.fails() or now.fails():
+    # A check that fails either way still records its numbers, so a second defect is not hidden.
+    still_fails = now.step == "check" and was.fails() and now.fails()
+    if (was.fails() or now.fails()) and not still_fails:
         return
     moved = [
         f"{name} {how}"
@@ -93,7 +96,8 @@ def _differences(was: Result | None, now: Result | None, strict: bool) -> Iterat
         if (how := movement(digest, now.numbers[name]) if name in now.numbers else "is gone")
     ]
     if moved:
-        yield "regression", "; ".join(moved)
+        more = len(moved) - _MOST_MOVED
+        yield "regression", "; ".join(moved[:_MOST_MOVED] + [f"and {more} more"] * (more > 0))
 
 
 def _direction(was: Result, now: Result, strict: bool) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from . import coverage
 from .result import Report
 
 _IDENTITY = ("library", "machine", "gpu", "python_version")
@@ -16,12 +17,12 @@ def merge(reports: list[tuple[Path, Report]]) -> Report:
         for target in report.targets:
             results = [result for result in report.results if result.target == target["label"]]
             label = _column_for(merged, target, {result.name for result in results}, path)
-            if all(label != other["label"] for other in merged.targets):
-                merged.targets.append(target | {"label": label})
+            coverage.add_target(merged, target | {"label": label})
             merged.results += [replace(result, target=label) for result in results]
         merged.problems += [f"{path}: {problem}" for problem in report.problems]
         if report.exit_status == 2 and not report.problems:
             merged.problems.append(f"{path}: nothing ran")
+    coverage.complete(merged)
     merged.deselected = sorted({name for _, report in reports for name in report.deselected})
     return merged
 

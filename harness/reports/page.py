@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from . import coverage
 from .comparison import Change
 from .files import write_atomically
 from .matrix import Cell, Column, arrange, caveats, describe_target, totals
@@ -26,7 +27,7 @@ def save_page(report: Report, path: Path, changes: Sequence[Change] | None = Non
     for problem in report.problems:
         _add(body, "p", problem, "problem")
     facts = SubElement(body, "ul")
-    for line in [*map(describe_target, report.targets), *caveats(report)]:
+    for line in [*map(describe_target, report.targets), *coverage.lines(report), *caveats(report)]:
         _add(facts, "li", line)
     if changes is not None:
         _add_changes(body, changes)

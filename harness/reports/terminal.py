@@ -9,6 +9,7 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from . import coverage
 from .comparison import KINDS, Change
 from .matrix import caveats, describe_target, on_targets, totals
 from .result import Report, Result
@@ -55,6 +56,9 @@ def _summary(report: Report, width: int) -> Iterator[RenderableType]:
     if skips := list(_skip_lines(report)):
         yield Text("Skipped, which is not passed:", "bold")
         yield from map(_indented, skips)
+    if covered := list(coverage.lines(report)):
+        yield Text("Layers:", "bold")
+        yield from map(_indented, covered)
     if notes := caveats(report):
         yield Text("Notes:", "bold")
         yield from map(_indented, notes)

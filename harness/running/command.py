@@ -7,6 +7,9 @@ from pathlib import Path
 
 # These are read when a process or a library loads, so setting them after a fork does nothing.
 _READ_AT_START = ("LD_", "GLOG_", "PYTHON", "OMP_", "OPENBLAS_", "MALLOC_")
+# For a run that is expected to abort: naming the stack's frames takes longer than all the rest.
+BARE_STACK = {"CAFFE_FAULTS_BARE_STACK": "abort"}
+NO_STACK = {"CAFFE_FAULTS_BARE_STACK": "crash"}  # where a crash is expected too
 
 
 @dataclass(frozen=True)

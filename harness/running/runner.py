@@ -24,12 +24,13 @@ class Runner:
         self, installation: Installation, env: dict[str, str], timeout: float, cold: bool = False
     ) -> None:
         self.installation = installation
-        self.env = env
         self.timeout = timeout
         self.import_timeout = max(timeout, _LEAST_IMPORT_SECONDS)
         self.cold = cold
         self._supervisors: dict[bool, Supervisor] = {}
         self._scratch = tempfile.TemporaryDirectory(prefix="caffe-faults-")
+        self._kernel_log = Path(self._scratch.name, "kernels")
+        self.env = env | {"EMULATED_CUDA_KERNEL_LOG": str(self._kernel_log)}
 
     def warm_up(self) -> None:
         """Imports Caffe. Raises SupervisorLost where that fails, or OSError."""
@@ -68,6 +69,14 @@ class Runner:
             forked=forked,
             values=_read_values(values_file) if command.script else {},
         )
+
+    def take_launched_kernels(self) -> set[str]:
+        """The kernels that ran on an emulated GPU since this was last called."""
+        if not self._kernel_log.exists():
+            return set()
+        launched = set(self._kernel_log.read_text(errors="replace").splitlines())
+        self._kernel_log.unlink()
+        return launched
 
     def _can_fork(self, command: Command) -> bool:
         if self.cold or not command.script or command.needs_new_interpreter:

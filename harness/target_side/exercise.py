@@ -1,119 +1,199 @@
-"""Runs a tiny net forward and backward on numbers that are the same on every build and device."""
+"""Runs a tiny net forward and backward, and writes down what it does. The controller judges.
 
-import zlib
+`plan` is described in parity/observation.py. Each stage is reported before it starts, since Caffe
+may end the process in any of them.
+"""
 
+import caffe
 import numpy as np
 
 MYPY = False
 if MYPY:
     from typing import Any
 
-CLASSES = 3
-_FLAGS = [0, 0, 1, 1, 1, 0, 1, 1]  # as T x 2 sequence markers: both sequences start afresh
-_PLACES_PER_BLOB = 24
+    from . import differences, seeding
+    from .measure import report
+else:
+    import differences
+    import seeding
+    from measure import report
 
 
-def _generator(name):
-    # type: (str) -> Any
-    return np.random.RandomState(zlib.crc32(name.encode("utf-8")) & 0x7FFFFFFF)
+class Seeded(object):
+    """A new net, with its inputs and weights set."""
+
+    def __init__(self, plan, file=None, salt="", seed=1):
+        # type: (dict[str, Any], str | None, str, int) -> None
+        seeding.seed_generators(seed)
+        self.plan = plan
+        self.net = net = caffe.Net(file or plan["net"], getattr(caffe, plan["phase"]))
+        layers = list(net._layer_names)
+        self.first = layers.index(plan["first"]) if plan["first"] else 0
+        self.weights = seeding.weights_of(net, layers[self.first :])
+        self.inputs = {name: net.blobs[name] for name in net.inputs}
+        self.outputs = {name: net.blobs[name] for name in plan["outputs"] or net.outputs}
+        self.blobs = dict(list(self.inputs.items()) + list(self.weights.items()))
+        self.learning = seeding.weights_of(net, plan["learning"])
+        self._shares = {}  # type: dict[Any, Any]
+        seeding.seed_inputs(net, plan["scale"], salt)
+        seeding.seed_weights(net, plan["positive"])
+        for name, values in np.load(plan["given"]).items() if plan["given"] else ():
+            self.inputs[name].data.flat = np.resize(values, self.inputs[name].count)
+
+    def share(self, name, shape):
+        # type: (str, Any) -> Any
+        """The objective is a random weighted sum of the outputs."""
+        if (name, shape) not in self._shares:
+            counts = name in (self.plan["objective"] or self.outputs)
+            self._shares[name, shape] = seeding.generator(name).uniform(0.5, 1.5, shape) * counts
+        return self._shares[name, shape]
+
+    def forward(self):
+        # type: () -> dict[str, Any]
+        self.net._forward(self.first, len(self.net.layers) - 1)
+        return {name: blob.data.astype(float) for name, blob in self.outputs.items()}
+
+    def backward(self):
+        # type: () -> None
+        if self.plan["backward"]:
+            for name, blob in self.outputs.items():
+                blob.diff[...] = self.share(name, blob.data.shape)
+            self.net._backward(len(self.net.layers) - 1, self.first)
+
+    def step(self):
+        # type: () -> dict[str, Any]
+        """As in training: some layers clear in the backward pass what the forward one kept."""
+        outputs = self.forward()
+        self.backward()
+        return outputs
+
+    def gradients(self, passes=1):
+        # type: (int) -> dict[str, Any]
+        found = {name: self.inputs[name].diff.copy() for name in self.plan["differentiated"]}
+        found.update((name, blob.diff / passes) for name, blob in self.learning.items())
+        return found if self.plan["backward"] else {}
+
+    def values(self):
+        # type: () -> dict[str, Any]
+        return {name: blob.data.copy() for name, blob in self.blobs.items()}
+
+    def changed_since(self, values, names):
+        # type: (dict[str, Any], Any) -> list[str]
+        return [n for n in names if self.blobs[n].data.tobytes() != values[n].tobytes()]
+
+    def load(self, values):
+        # type: (dict[str, Any]) -> None
+        for name, blob in self.blobs.items():
+            if blob.data.shape != values[name].shape:
+                blob.reshape(*values[name].shape)
+            blob.data[...] = values[name]
+        for blob in self.learning.values():
+            blob.diff[...] = 0
 
 
-def _is_discrete(name):
-    # type: (str) -> bool
-    return name.startswith(("label", "flag"))
+def keep(plan, kind, arrays):
+    # type: (dict[str, Any], str, dict[str, Any]) -> None
+    with open(plan["out"], "ab") as out:
+        for name, values in arrays.items():
+            np.save(out, np.array([kind, name]))
+            np.save(out, values)
 
 
-def _input_values(name, count):
-    # type: (str, int) -> Any
-    """An input's name chooses its kind. Real ones are evenly spaced: no ties, and no zero."""
-    ranks = _generator(name).permutation(count)
-    if name.startswith("label"):
-        return ranks % CLASSES
-    if name.startswith("flag"):
-        return np.resize(_FLAGS, count)
-    if name.startswith("positive"):
-        return 0.5 + ranks / float(count)
-    return 4 * (ranks + 0.3) / count - 2
+def same(these, those):
+    # type: (dict[str, Any], dict[str, Any]) -> bool
+    def alike(a, b):
+        # type: (Any, Any) -> bool
+        return bool(a.shape == b.shape and np.all(abs(a - b) <= 1e-5 * (a.size and abs(a).max())))
+
+    return all(alike(these[name], those[name]) for name in these)
 
 
-def _weights(net, layers):
-    # type: (Any, Any) -> dict[str, Any]
-    return {
-        "%s[%d]" % (layer, index): blob
-        for layer, blobs in net.params.items()
-        if layer in layers
-        for index, blob in enumerate(blobs)
-    }
+def exercise(plan):
+    # type: (dict[str, Any]) -> None
+    open(plan["out"], "wb").close()
+    report(stage="set-up")
+    net = Seeded(plan)
+    start = net.values()
+    report(stage="forward", inputs=list(net.inputs))
+    outputs = net.forward()
+    keep(plan, "output", outputs)
+    changed = net.changed_since(start, net.blobs)
+    report(changed_forward=changed, copies=_copies(outputs, start))
+    if plan["probed"] is not None:
+        report(smooth=[n for n in plan["probed"] if differences.is_smooth(_renewed(plan), n)])
+        return
+
+    report(stage="backward")
+    net.backward()
+    gradients = net.gradients()
+    keep(plan, "gradient", gradients)
+    reached = [name for name, blob in net.net.blobs.items() if plan["backward"] and blob.diff.any()]
+    report(changed_backward=net.changed_since(start, net.inputs), reached=reached, stage="repeat")
+    steady = _repeat(net, outputs) and not set(changed) & set(net.learning)
+    repeatable = steady or same(outputs, Seeded(plan).forward())
+    draws = not steady and not same(outputs, Seeded(plan, seed=2).forward())
+    report(steady=steady, repeatable=repeatable, draws=draws, stage="differences")
+
+    if repeatable and plan["places"]:
+        # A layer that counts its passes, or draws numbers, is the same only in a new net.
+        source = (lambda: net) if steady else _renewed(plan)
+        flat = []
+        for name, gradient in sorted(gradients.items()):
+            if gradient.any() or plan["zeros_count"]:
+                places = plan["places"] if steady else min(plan["places"], 8)
+                rows = differences.slopes(source, name, gradient, places, plan["tolerance"])
+                keep(plan, "slopes", {name: rows})
+                flat += [name] if differences.is_flat(source, name) else []
+        report(flat=flat)
+    for title, file in plan["twins"][: None if steady else int(repeatable)]:
+        _reuse(plan, title, file)
+    report(stage="clean-up")
 
 
-def seed(net, frozen=()):
-    # type: (Any, Any) -> None
-    """The weights of `frozen` layers are statistics, such as variances, and so are positive."""
-    for name in net.inputs:
-        net.blobs[name].data.flat = _input_values(name, net.blobs[name].count)
-    statistics = _weights(net, frozen)
-    for name, blob in _weights(net, net.params).items():
-        low, high = (0.5, 1.5) if name in statistics else (-0.5, 0.5)
-        blob.data.flat = _generator(name).uniform(low, high, blob.count)
+def _renewed(plan):
+    # type: (dict[str, Any]) -> Any
+    return lambda: Seeded(plan)
 
 
-def _outputs(net):
-    # type: (Any) -> dict[str, Any]
-    net.forward()
-    return {name: net.blobs[name].data.astype(float) for name in net.outputs}
+def _copies(outputs, inputs):
+    # type: (dict[str, Any], dict[str, Any]) -> list[str]
+    """The inputs that come out as they went in."""
+    flat = [output.ravel() for output in outputs.values()]
+    return [
+        n for n, values in inputs.items() if any(np.array_equal(values.ravel(), o) for o in flat)
+    ]
 
 
-def _slopes(blob, objective):
-    # type: (Any, Any) -> dict[str, Any]
-    """Central, left and right differences at some of the blob's elements."""
-    places = np.sort(_generator("places").permutation(blob.count)[:_PLACES_PER_BLOB])
-    step = min(1e-2, 0.5 / blob.count)  # well inside the spacing of the inputs
-    middle, slopes = objective(), []
-    for place in places:
-        original, values = blob.data.flat[place], []
-        for shift in (-step, step):
-            blob.data.flat[place] = original + shift
-            values.append(objective())
-        blob.data.flat[place] = original
-        left, right = (middle - values[0]) / step, (values[1] - middle) / step
-        slopes.append([(left + right) / 2, left, right])
-    return {"places": places, "slopes": slopes}
+def _repeat(net, first_outputs):
+    # type: (Seeded, dict[str, Any]) -> bool
+    """More passes on the same inputs. Returns whether the outputs stay the same."""
+    plan, outputs, steady = net.plan, first_outputs, True
+    for _ in range(plan["passes"]):
+        outputs = net.step()
+        steady = steady and same(first_outputs, outputs)
+    keep(plan, "repeated output", outputs)
+    keep(plan, "repeated gradient", net.gradients(1 + plan["passes"]))
+    frozen = seeding.weights_of(net.net, plan["frozen"])
+    keep(plan, "statistic", {name: blob.data for name, blob in frozen.items()})
+    return steady
 
 
-def exercise(net, gradients_of, frozen, passes, differences):
-    # type: (Any, list[str], list[str], int, bool) -> dict[str, Any]
-    """Outputs, and the gradients of a random weighted sum of them.
-
-    `gradients_of` holds "inputs", "weights", both or neither. Over several `passes`, the weights'
-    gradients must add up, as iter_size needs, and the inputs' must not.
-    """
-    seed(net, frozen)
-    outputs = _outputs(net)
-    shares = {name: _generator(name).uniform(0.5, 1.5, out.shape) for name, out in outputs.items()}
-    inputs = {name: net.blobs[name] for name in net.inputs if not _is_discrete(name)}
-    weights = _weights(net, set(net.params) - set(frozen))
-    inputs = inputs if "inputs" in gradients_of else {}
-    weights = weights if "weights" in gradients_of else {}
-
-    for blob in weights.values():
-        blob.diff[...] = 0
-    for _ in range(passes if gradients_of else 0):
-        net.forward()
-        for name, share in shares.items():
-            net.blobs[name].diff[...] = share
-        net.backward()
-    gradients = {name: blob.diff.copy() for name, blob in inputs.items()}
-    gradients.update((name, blob.diff / passes) for name, blob in weights.items())
-    statistics = {name: blob.data.copy() for name, blob in _weights(net, frozen).items()}
-
-    def objective():
-        # type: () -> float
-        return float(sum(np.vdot(shares[name], out) for name, out in _outputs(net).items()))
-
-    varied = list(inputs.items()) + list(weights.items()) if differences else []
-    return {
-        "output": outputs,
-        "gradient": gradients,
-        "statistic": statistics,
-        "differences": {name: _slopes(blob, objective) for name, blob in varied},
-    }
+def _reuse(plan, title, file):
+    # type: (dict[str, Any], str, str) -> None
+    """A net that has had other inputs, against one that has only ever had the twin's."""
+    report(stage="twin", twin=title)
+    twin = Seeded(plan, file, salt="other")
+    values = twin.values()
+    twin.step()
+    twin.load(values)
+    expected = twin.step(), twin.gradients()
+    used = Seeded(plan)
+    if any(blob.data.shape != values[name].shape for name, blob in used.weights.items()):
+        return
+    report(stage="reuse")
+    used.step()
+    used.load(values)
+    seen = used.step(), used.gradients()
+    for who, (outputs, gradients) in (("new", expected), ("used", seen)):
+        keep(plan, "%s output, %s" % (who, title), outputs)
+        keep(plan, "%s gradient, %s" % (who, title), gradients)

@@ -2,10 +2,12 @@
 
 import ctypes
 import os
+import signal
 import sys
 import traceback
 
 START_FILE_VARIABLE = "CAFFE_FAULTS_START_FILE"
+_NAMES_STACK_FRAMES = "_ZN3fLB26FLAGS_symbolize_stacktraceE"
 
 
 def mapped_files():
@@ -46,6 +48,17 @@ def install_crash_reports(stack_printer):
         faulthandler.enable()  # prints the Python frames, then hands the signal on to glog
 
 
+def die_quickly(crashes_too):
+    # type: (bool) -> None
+    for number in [signal.SIGABRT] + [signal.SIGSEGV, signal.SIGFPE] * crashes_too:
+        signal.signal(number, signal.SIG_DFL)
+    for path in mapped_files():
+        if os.path.basename(path).startswith("libglog"):
+            glog = ctypes.CDLL(path)
+            if hasattr(glog, _NAMES_STACK_FRAMES):
+                ctypes.c_bool.in_dll(glog, _NAMES_STACK_FRAMES).value = False
+
+
 def execute(script):
     # type: (str) -> int
     namespace = {"__name__": "__main__", "__file__": script}
@@ -75,6 +88,8 @@ def execute(script):
 def run_script(script, stack_printer):
     # type: (str, object) -> int
     install_crash_reports(stack_printer)
+    if os.environ.get("CAFFE_FAULTS_BARE_STACK"):
+        die_quickly(os.environ["CAFFE_FAULTS_BARE_STACK"] == "crash")
     sys.argv = [script]
     sys.path.insert(0, os.path.dirname(os.path.abspath(script)))
     start_file = os.environ.get(START_FILE_VARIABLE)

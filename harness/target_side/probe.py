@@ -92,6 +92,17 @@ def device_count():
     return count.value
 
 
+def emulated_kernels():
+    # type: () -> list[str]
+    for path in mapped_files():
+        if os.path.basename(path).startswith("libemulated_cuda."):
+            listing = getattr(ctypes.CDLL(path), "emulated_cuda_kernels", None)
+            if listing:  # a build of an earlier release has none
+                listing.restype = ctypes.c_char_p
+                return list(listing().decode("utf-8", "replace").splitlines())
+    return []
+
+
 def gpu():
     # type: () -> None
     """set_mode_gpu() succeeds on any build: only a forward pass shows that a GPU works."""
@@ -104,3 +115,4 @@ def gpu():
     net.blobs["data"].data.flat = [-1, 2]
     net.forward()
     report(output=net.blobs["out"].data.ravel(), libraries=mapped_files(), count=device_count())
+    report(kernels=emulated_kernels())

@@ -17,13 +17,14 @@ class Gpu:
     count: int = 0
     reason: str | None = None  # why there is none, and how to get one
     cpu_only_build: bool = False
+    kernels: tuple[str, ...] = ()  # an emulated one's, each as "FILE NAME"
 
 
 def gpu_from_probe(run: Run) -> Gpu:
     if run.ok:
         names = [Path(path).name for path in run["libraries"]]
         if any(name.startswith("libemulated_cuda.") for name in names):
-            return Gpu("emulated-gpu", run["count"])
+            return Gpu("emulated-gpu", run["count"], kernels=tuple(run["kernels"]))
         if any(name.startswith("libcuda.so") for name in names):
             return Gpu("gpu", run["count"])
         return Gpu(reason="no driver: GPU mode ran without loading NVIDIA's libcuda")

@@ -15,6 +15,7 @@ class TargetOptions:
     cold: bool = False
     opencv_core: Path | None = None
     gpu_workers: int = 2  # the most runs on one GPU at a time
+    layers_from: tuple[Path, ...] = ()  # nets, or folders of them, that show a fork's layers in use
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,14 @@ class Target:
         """Every file that `import caffe` maps."""
         return [Path(path) for path in self._basics["libraries"]]
 
+    @property
+    def source_tree(self) -> Path | None:
+        """The user's checkout that it was built from, where that is known."""
+        if self.kind == "managed":
+            return self.options.build.source_tree
+        tree = self.package.parent.parent
+        return tree if (tree / "src" / "caffe").is_dir() else None
+
     @cached_property
     def library(self) -> Path:
         """The libcaffe that was loaded, or the extension module where it is linked in."""

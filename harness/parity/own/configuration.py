@@ -1,0 +1,104 @@
+"""One layer with its settings and its inputs, which makes a net of its own."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from ...targets.schema import Schema
+from ..observation import Subject
+from ..shapes import Shape
+
+LAYER = "checked"
+_REAL = ("data", "positive", "fraction")
+
+
+@dataclass(frozen=True)
+class Input:
+    kind: str  # as target_side/seeding.py names them, or "given"
+    shape: Shape
+    values: Any = field(default=None, compare=False, repr=False)  # of a given one
+    smooth: bool = False  # whether a kind that is not real may still have a gradient
+
+    @property
+    def may_have_gradient(self) -> bool:
+        return (self.kind in _REAL or self.smooth) and len(self.shape) >= 2
+
+
+@dataclass(frozen=True)
+class Configuration:
+    title: str  # names its numbers in a baseline
+    settings: Any  # a LayerParameter, with no name or blobs
+    inputs: tuple[Input, ...]
+    tops: int = 1
+    phase: str = "TRAIN"
+    folder: Path | None = None  # where its Python module may be
+    excuses: Mapping[str, str] = field(default_factory=dict)
+    doubtful: bool = False  # the layer may not be meant for such inputs
+
+    @property
+    def key(self) -> str:
+        return f"{self.settings}{self.inputs}{self.tops}{self.phase}"
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{each.kind}{number}" for number, each in enumerate(self.inputs)]
+
+    @property
+    def top_names(self) -> list[str]:
+        return [f"top{number}" for number in range(self.tops)]
+
+    @property
+    def size(self) -> int:
+        return sum(prod(each.shape) for each in self.inputs)
+
+    def with_input(self, number: int, **changes: Any) -> "Configuration":
+        inputs = list(self.inputs)
+        inputs[number] = replace(inputs[number], **changes)
+        return replace(self, inputs=tuple(inputs))
+
+    def subject(self, schema: Schema, differentiated: Sequence[str] | None = None) -> Subject:
+        """With `differentiated`, even if empty, it has a backward pass."""
+        net = schema.message("NetParameter")(input=self.names)
+        for each in self.inputs:
+            net.input_shape.add(dim=each.shape)
+        # force_backward would ask for a gradient of every input, and many layers refuse that.
+        # Caffe asks for one wherever weights lie below, so an identity with a weight goes there.
+        for name in differentiated or ():
+            below = net.layer.add(name=f"below_{name}", type="PReLU", bottom=[name], top=[name])
+            below.prelu_param.channel_shared = True
+            below.prelu_param.filler.value = 1
+        layer = net.layer.add()
+        layer.CopyFrom(self.settings)
+        layer.name = LAYER
+        layer.bottom.extend(self.names)
+        layer.top.extend(self.top_names)
+        layer.loss_weight.extend([1] * self.tops if differentiated is not None else [])
+        named = zip(self.names, self.inputs, strict=True)
+        return Subject(
+            net,
+            differentiated=list(differentiated or ()),
+            learning=[LAYER],
+            positive=[LAYER],
+            backward=differentiated is not None,
+            passes=2,
+            given={name: each.values for name, each in named if each.kind == "given"},
+            folder=self.folder,
+            phase=self.phase,
+            first=LAYER,
+            outputs=self.top_names,
+            reshapes="fixed-shape" not in self.excuses,
+            zeros_count=False,
+        )
+
+
+def bare(layer: Any) -> Any:
+    """A real layer's settings, less its place in the net."""
+    settings = copy.deepcopy(layer)
+    for name in ("name", "bottom", "top", "loss_weight", "param", "blobs", "include", "exclude"):
+        settings.ClearField(name)
+    for name in {"phase", "propagate_down"}.intersection(settings.DESCRIPTOR.fields_by_name):
+        settings.ClearField(name)
+    return settings
