@@ -12,7 +12,7 @@ fault = Fault(
     cause="Threshold, ArgMax and Accuracy only run forward.",
     fix="Train with a smooth stand-in such as Sigmoid, or keep the layer off the path to the loss.",
     tell_apart="The file named at the start of the line is the layer's.",
-    symptoms=[Error("not-implemented", "Not Implemented Yet")],
+    symptoms=[Error("not-implemented", "Not Implemented Yet", unless=["::Forward_cpu"])],
 )
 
 

@@ -49,6 +49,7 @@ class Wiring:
         self.being_set_up: Layer | None = None
         self._echoes: dict[str, dict[str, str]] = {}  # some fields of each layer, by its name
         self._blobs: dict[str, Blob] = {}
+        self._in_inner_net = False
         self._depth, self._echo = 0, dict[str, str]()
 
     def read_to(self, end: int) -> "Wiring":
@@ -61,7 +62,11 @@ class Wiring:
 
     def _read(self, line: Line, text: str) -> None:
         layer, event = self.being_set_up, _EVENT.match(text)
-        if text == GAP or (event and event["past"]):
+        if text == GAP:
+            self.being_set_up, self._in_inner_net = None, False
+        elif self._is_inner(text):
+            return
+        elif event and event["past"]:
             self.being_set_up = None
         elif not event:
             self._read_connection(text)
@@ -77,6 +82,16 @@ class Wiring:
             layer.loss_weight = float(event["weight"]) if event["weight"].count(".") < 2 else 1.0
         elif layer:
             self._read_shape(layer, tuple(map(int, event["shape"].split())), line)
+
+    def _is_inner(self, text: str) -> bool:
+        """A layer may make layers, or a whole net, of its own. They are not in the user's file."""
+        layer = self.being_set_up
+        if not (layer and layer.bottoms and layer.tops) or layer.tops[0].line:
+            return False
+        if self._in_inner_net or text.startswith("Initializing net from"):
+            self._in_inner_net = not text.startswith("Network initialization done")
+            return True
+        return text.startswith("Creating layer ")  # the net's own also have a "Creating Layer"
 
     def _read_shape(self, layer: Layer, shape: tuple[int, ...], line: Line) -> None:
         if layer.name.endswith("_split") and not layer.bottoms:

@@ -90,6 +90,7 @@ class Bench:
             "layers": [[layer.name for layer in net.layers] for net in plan.nets],
             "weights": plan.weights,
             "snapshot": plan.snapshot,
+            "on_gpu": bool(plan.gpus),
         }
         if plan.trains:
             solver = copy.deepcopy(plan.solver)

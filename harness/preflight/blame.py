@@ -138,6 +138,15 @@ def layer_in_set_up(run: Run) -> str | None:
     return (events[-1] or None) if events else None
 
 
+def _own_layer_in_set_up(net: Net, run: Run) -> str | None:
+    """As `layer_in_set_up`, but never one that a layer of the net made for itself."""
+    names = {layer.name for layer in net.layers}
+    name = next((n for n in reversed(_SET_UP_EVENT.findall(run.log)) if n in names), None)
+    since = run.log.rpartition(f"ayer {name}\n")[2]
+    is_set_up = re.search(rf"\] {re.escape(name or '')} (?:needs|does not need) backward", since)
+    return name if run.values.get("stage") == "setting up" and not is_set_up else None
+
+
 def failing_net(plan: Plan, run: Run) -> Net:
     if run.values.get("net") is not None:
         return plan.nets[int(run["net"])]
@@ -152,7 +161,7 @@ def failing_layer(plan: Plan, run: Run) -> Layer | None:
     if run.values.get("layer") is not None:
         return net.layers[int(run["layer"])]
     named = _NAMED_LAYER.search(run.fatal_line or "")
-    for name in [*(named.groups() if named else ()), layer_in_set_up(run)]:
+    for name in [*(named.groups() if named else ()), _own_layer_in_set_up(net, run)]:
         for layer in net.layers:
             if name and layer.name == name.strip():
                 return layer

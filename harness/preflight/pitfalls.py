@@ -90,7 +90,7 @@ def _check_freezing(report: Report, layer: Layer, blobs: int) -> None:
 def _check_masks(report: Report, layout: NetLayout) -> None:
     net = layout.net
     for use in label_uses(layout):
-        if use.writer is None or use.top or len(layout.shapes[use.blob]) < 4:
+        if use.writer is None or use.top or use.pictures or len(layout.shapes[use.blob]) < 4:
             continue
         masks = net.layers[use.writer]
         if masks.is_source and layout.shapes[use.blob][3] > 1:

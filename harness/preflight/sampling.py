@@ -31,7 +31,12 @@ def sample_data(bench: Bench, report: Report, plan: Plan, layout: Layout) -> Non
         return
     out, batches = bench.new_folder(), bench.request.batches
     asked = [
-        {"net": each.net, "last": each.last, "blobs": [use.blob for use in each.uses]}
+        {
+            "net": each.net,
+            "last": each.last,
+            "blobs": [use.blob for use in each.uses],
+            "counted": [use.pictures or use.blob for use in each.uses],
+        }
         for each in samples
     ]
     run = bench.run_job("feeding.sample", plan, samples=asked, batches=batches, out=out)
@@ -44,7 +49,8 @@ def sample_data(bench: Bench, report: Report, plan: Plan, layout: Layout) -> Non
             with np.load(file) as saved:
                 for number, tally in enumerate(tallies):
                     labels = np.atleast_1d(saved[f"arr_{number}"])
-                    tally.add(labels, lambda row: f"batch {batch + 1}, sample {row + 1}")  # noqa: B023
+                    name = f"batch {batch + 1}, sample {{}}".format
+                    tally.add_batch(labels, lambda row: name(row + 1), saved["counts"][number])  # noqa: B023
         names = [layer.name for layer in sample.sources] or [use.blob for use in sample.uses]
         report.note(
             f"Read {counted(len(files), 'batch')} of {', '.join(dict.fromkeys(names))} in "
@@ -72,6 +78,8 @@ def _wanted(bench: Bench, number: int, layout: NetLayout) -> Iterator[_Sample]:
 
     def unscanned(use: LabelUse) -> bool:
         if use.writer is None or layers[use.writer].type in ("Input", "MemoryData"):
+            return False
+        if use.in_boxes:  # only in a record is it plain which number is the class
             return False
         if layout.learning_blobs(use.writer):  # scores in the labels' place: the trial says so
             return False

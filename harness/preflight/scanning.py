@@ -31,6 +31,7 @@ def scan_data(
             dataset = dataset_of(layer.param, bench.request.folder, bench.target.schema)
             if dataset and only in (None, layer):
                 own = [u for u in uses if u.writer == index and dataset.gives_as_stored(u.top)]
+                own = [use for use in own if dataset.has_boxes or not use.in_boxes]
                 surveys[layer] = _scan(bench, report, plan, net, layer, dataset, own)
         surveys = {layer: survey for layer, survey in surveys.items() if survey.records}
         counts = {layer: survey.records for layer, survey in surveys.items()}
@@ -50,7 +51,9 @@ def _scan(
     uses: list[LabelUse],
 ) -> Survey:
     tallies: dict[int, list[Tally]] = defaultdict(list)
-    for use in {(use.top, use.allowed): use for use in reversed(_losses_first(uses))}.values():
+    for use in {
+        (use.top, use.allowed, use.pictures): use for use in reversed(_losses_first(uses))
+    }.values():
         tallies[use.top].append(Tally(use))
     try:
         with _progress(dataset) as advance:

@@ -8,11 +8,11 @@ from typing import Any
 from ..running.run import Run
 from . import editing
 from .bench import Bench
-from .blame import report_job_death
 from .clustering import clustering_layers
 from .divergence import report_divergence, runs_away
 from .layout import Layout, NetLayout
 from .model import Net, Plan
+from .passes import report_trial_death
 from .report import Report, Stopped
 from .schedule import snapshot_iterations
 from .wording import counted
@@ -55,7 +55,7 @@ def run_trial(bench: Bench, report: Report, plan: Plan, layout: Layout, fits: bo
         if not longer[2].timed_out:
             tried, out, run = longer
     if not run.ok:
-        report_job_death(report, tried, _with_layer(bench, tried, run))
+        report_trial_death(bench, report, tried, layout, run, _MOST_SAVED_BATCHES)
         raise Stopped
 
     _describe(report, tried, run)
@@ -106,17 +106,6 @@ def _attempt(bench: Bench, plan: Plan, layout: Layout, steps: int) -> tuple[Plan
         clustering=clustering_layers(layout),
     )
     return plan, out, run
-
-
-def _with_layer(bench: Bench, plan: Plan, run: Run) -> Run:
-    """The log of a pass names no layer, so the pass is repeated one layer at a time."""
-    if run.values.get("stage") != "a training step" or run.timed_out:
-        return run
-    passes = (len(run.values.get("losses", ())) + 1 + _MOST_SAVED_BATCHES) * plan.iter_size
-    again = bench.run_job("trial.layer_by_layer", plan, passes=passes, stop_at_nan=False)
-    if (again.signal, again.fatal_line) != (run.signal, run.fatal_line):
-        return run
-    return replace(run, values=run.values | {"layer": again.values.get("layer")})
 
 
 def _describe(report: Report, plan: Plan, run: Run) -> None:

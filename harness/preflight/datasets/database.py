@@ -1,4 +1,4 @@
-"""The Datum records that a Data layer reads."""
+"""The Datum records that a Data layer reads, and a fork's own records that wrap a Datum."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -19,10 +19,13 @@ _PIECE_BYTES = 4 << 20
 class Database(Dataset):
     field = "data_param.source"
 
-    def __init__(self, param: Any, store: Lmdb | LevelDb, datum_type: Any) -> None:
+    def __init__(self, param: Any, store: Lmdb | LevelDb, record_type: Any) -> None:
         self.source = param.data_param.source
         self._store = store
-        self._datum_type = datum_type
+        self._record_type = record_type
+        wrapped = (f for f in record_type.DESCRIPTOR.fields if f.message_type)
+        self._datum_field = next((f.name for f in wrapped if f.message_type.name == "Datum"), None)
+        self.has_boxes = self._datum_field is not None
         self._transform = transform = param.transform_param
         forced = pictures.GREY if getattr(transform, "force_gray", False) else pictures.AS_STORED
         self._flag = pictures.COLOUR if getattr(transform, "force_color", False) else forced
@@ -67,14 +70,22 @@ class Database(Dataset):
             for tally in tallies[0]:
                 tally.add(values[None], lambda _: name(row))
 
-        datum, shapes, wants_values = self._datum_type(), survey.shapes, bool(tallies.get(0))
+        record, shapes, wants_values = self._record_type(), survey.shapes, bool(tallies.get(0))
+        of_boxes = [tally for tally in tallies.get(1, ()) if tally.use.in_boxes]
+        wrapped, kind = self._datum_field, record.DESCRIPTOR.name
         labels, encoded = np.zeros(len(piece), np.int64), []
         for row, (_, value) in enumerate(piece):
             try:
-                datum.ParseFromString(value)
+                record.ParseFromString(value)
             except DecodeError:
-                defect(row, "not a Datum", "is not a Datum", silent=True)
+                defect(row, "unparsed", f"is not a {kind}", silent=True)
                 continue
+            datum = getattr(record, wrapped) if wrapped else record
+            if wrapped and not record.HasField(wrapped):
+                defect(row, "unparsed", f"is not the {kind} that the layer reads", silent=True)
+                continue
+            for tally in of_boxes:
+                tally.add(np.array([list(_inner_labels(record))]), lambda _: name(row))  # noqa: B023
             labels[row] = datum.label
             data = datum.data
             if datum.encoded:
@@ -107,7 +118,8 @@ class Database(Dataset):
                 if wants_values:
                     tally_values(row, picture)
         for tally in tallies.get(1, ()):
-            tally.add(labels, name)
+            if not tally.use.in_boxes:
+                tally.add(labels, name)
 
     def extract(self, numbers: Sequence[int], param: Any, folder: Path, name: str) -> None:
         wanted = set(numbers)
@@ -124,6 +136,16 @@ NOT_FINITE: dict[str, Any] = {
     "silent": True,
     "fix": "Remove the record, or repair the step that wrote it.",
 }
+
+
+def _inner_labels(message: Any) -> Iterator[int]:
+    """The whole numbers whose fields are named as labels, however deep, except the Datum's own."""
+    for field, value in message.ListFields():
+        values = value if isinstance(field.default_value, list) else [value]
+        if field.message_type and field.message_type.name != "Datum":
+            yield from (label for inner in values for label in _inner_labels(inner))
+        elif field.name.endswith(("label", "labels")):
+            yield from (label for label in values if isinstance(label, int))
 
 
 def _are_unpadded(keys: list[bytes]) -> bool:

@@ -77,6 +77,7 @@ class Dataset(ABC):
     source: str  # as the layer gives it
     field: str  # the layer's field that names it
     shuffled = False  # by the layer
+    has_boxes = False  # its records may hold labelled boxes
 
     @abstractmethod
     def gives_as_stored(self, top: int) -> bool:

@@ -17,11 +17,15 @@ def dataset_of(param: Any, folder: Path, schema: Schema) -> Dataset | None:
         return ImageList(param, folder)
     if param.type == "HDF5Data":
         return Hdf5List(param, folder)
-    if param.type != "Data" or (is_leveldb_layer(param) and not LevelDb.is_supported()):
+    own_record = not param.bottom and param.data_param.source and schema.record_type(param.type)
+    if param.type != "Data" and not own_record:
         return None
-    store = LevelDb if is_leveldb_layer(param) else Lmdb
-    return Database(param, store(folder / param.data_param.source), schema.message("Datum"))
+    in_leveldb = param.data_param.backend == param.data_param.LEVELDB
+    if in_leveldb and not LevelDb.is_supported():
+        return None
+    store = (LevelDb if in_leveldb else Lmdb)(folder / param.data_param.source)
+    return Database(param, store, own_record or schema.message("Datum"))
 
 
 def is_leveldb_layer(param: Any) -> bool:
-    return bool(param.type == "Data" and param.data_param.backend == param.data_param.LEVELDB)
+    return bool(param.data_param.source and param.data_param.backend == param.data_param.LEVELDB)

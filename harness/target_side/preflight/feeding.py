@@ -33,5 +33,6 @@ def sample(task):
             enter("reading batch %d" % (batch + 1), number)
             job.forward_telling(number, places[wanted["last"]])
             name = os.path.join(task["out"], "%d-%d.npz" % (number, batch))
-            np.savez(name, *[net.blobs[blob].data for blob in wanted["blobs"]])
+            counts = [len(np.atleast_1d(net.blobs[blob].data)) for blob in wanted["counted"]]
+            np.savez(name, *[net.blobs[blob].data for blob in wanted["blobs"]], counts=counts)
     return job

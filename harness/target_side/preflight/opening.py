@@ -5,7 +5,7 @@ import sys
 import caffe
 import numpy as np
 
-from .session import enter, tell
+from .session import enter, loaded_libraries, tell
 
 MYPY = False
 if MYPY:
@@ -26,6 +26,8 @@ class Opened(object):
         else:
             self.nets = [caffe.Net(job["model"], caffe.TEST)]
         self.places = [places(net, names) for net, names in zip(self.nets, job["layers"])]
+        runtimes = loaded_libraries(("libemulated_cuda.", "libcudart.")) if job["on_gpu"] else []
+        self._waits = [runtime.cudaDeviceSynchronize for runtime in runtimes]
         self.loaded = [[] for _ in self.nets]  # type: list[list[int]]
         for number, net in enumerate(self.nets if job["weights"] else []):
             enter("loading the weights", number)
@@ -43,6 +45,14 @@ class Opened(object):
         for place in range(last + 1):
             tell(layer=own.get(place))
             self.nets[number]._forward(place, place)
+            self.watch_device(own.get(place))
+
+    def watch_device(self, layer):
+        # type: (int | None) -> None
+        """A kernel's fault shows only when the host next waits, which may be layers later."""
+        if self._waits and self._waits[0]() != 0:
+            tell(strayed=layer)
+            self._waits = []
 
 
 def places(net, names):

@@ -41,7 +41,7 @@ def seed_python_layers():
 
 
 def loaded_libraries(name):
-    # type: (str) -> list[Any]
+    # type: (str | tuple[str, ...]) -> list[Any]
     """The libraries in this process whose file names start so."""
     with open("/proc/self/maps") as maps:
         paths = {line.rstrip("\n").split(None, 5)[-1] for line in maps}

@@ -78,16 +78,18 @@ def layer_by_layer(task):
     enter("a pass", 0)
     for _ in range(task["passes"]):
         for place in order:
-            tell(layer=own.get(place))
+            tell(layer=own.get(place), backward=False)
             net._forward(place, place)
+            job.watch_device(own.get(place))
             if task["stop_at_nan"] and place in own:
                 tops = task["tops"][own[place]]
                 if not all(np.isfinite(net.blobs[top].data).all() for top in tops):
                     tell(not_finite=own[place])
                     return job
         for place in reversed(order):
-            tell(layer=own.get(place))
+            tell(layer=own.get(place), backward=True)
             net._backward(place, place)
+            job.watch_device(own.get(place))
     return job
 
 

@@ -1,0 +1,34 @@
+"""BatchReindex picks samples by their place in the batch, as the first number of an ROI does.
+
+Data that is prepared ahead often holds each picture's number in the whole data set instead.
+BatchReindex checks it. The kernels of ROI layers do not, and read outside their maps.
+"""
+
+from caffe_faults import Error, Fault, Source, needs
+from caffe_faults.nets import lazy_numpy as np
+from caffe_faults.nets import tiny
+from caffe_faults.nets.layers import hdf5_feed, layer
+
+fault = Fault(
+    id="batch-index-out-of-range",
+    title="An ROI or an index names a picture that is not in its batch",
+    family="labels",
+    source=Source("BatchReindexLayer::check_batch_reindex, src/caffe/layers"),
+    cause="The index counts pictures over the data set, or from 1, and not within the batch.",
+    fix="Give the picture's place in its batch, counted from 0.",
+    needs=[needs.layer("BatchReindex")],
+    symptoms=[
+        Error("reindex", "Index specified for reindex layer was greater than batch size"),
+        Error("roi", "Check failed: roi_batch_ind < batch_size"),
+    ],
+)
+
+
+@fault.case(trigger=dict(counted_to=1000), fixes={"within-the-batch": dict(counted_to=6)})
+def numbered_over_the_data_set(job, counted_to):
+    images, labels = tiny.pictures(count=12)
+    index = np.arange(len(labels)) % counted_to
+    feed = hdf5_feed(batch=6, tops=("stored", "label", "index"))
+    job.hdf5("train", stored=tiny.scaled(images), label=labels, index=index)
+    picked = layer("data", "BatchReindex", ("stored", "index"))
+    tiny.learn(job, tiny.classifier(feed=feed + picked))

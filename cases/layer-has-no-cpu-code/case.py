@@ -1,0 +1,21 @@
+"""Stochastic pooling was only ever written for the GPU, as are many of the forks' own layers."""
+
+from caffe_faults import Error, Fault, Source
+from caffe_faults.nets import tiny
+from caffe_faults.nets.layers import conv, dense, pool, relu
+
+fault = Fault(
+    id="layer-has-no-cpu-code",
+    title="A layer that has only GPU code is run on the CPU",
+    family="environment",
+    source=Source("PoolingLayer::Forward_cpu, src/caffe/layers/pooling_layer.cpp"),
+    cause="The layer's CPU pass is a stub, and Caffe is in CPU mode, which is pycaffe's default.",
+    fix="Run on a GPU (solver_mode: GPU, --gpu or set_mode_gpu), or use a layer with CPU code.",
+    symptoms=[Error("not-implemented", "Not Implemented Yet", context=["::Forward_cpu"])],
+)
+
+
+@fault.case(trigger=dict(method="STOCHASTIC"), fixes={"max": dict(method="MAX")}, devices=["cpu"])
+def stochastic_pooling(job, method):
+    hidden = conv("conv1", "data") + relu("conv1") + pool("pool1", "conv1", method=method)
+    tiny.learn(job, tiny.classifier(hidden=hidden, score=dense("score", "pool1")))
