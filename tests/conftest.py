@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from caffe_faults.builds.installation import BuildOptions
+from caffe_faults.builds.recipe.tree import source_tree
 from caffe_faults.catalogue.fault import Entry, Form
 from caffe_faults.catalogue.loading import load_catalogue
 from caffe_faults.errors import CannotRun
@@ -65,6 +67,32 @@ def managed():
 @pytest.fixture(scope="session")
 def conda(managed):
     return managed("conda")
+
+
+@pytest.fixture(scope="session")
+def own_fork(managed, tmp_path_factory):
+    """Caffe's sources, with the layers and settings of tests/forks/own_fork added."""
+    managed("emulated-gpu")
+    additions = Path(__file__).parent / "forks" / "own_fork"
+    tree = shutil.copytree(source_tree(BuildOptions()), tmp_path_factory.mktemp("own") / "fork")
+    shutil.copytree(additions / "src", tree / "src", dirs_exist_ok=True)
+    proto, opening = tree / "src/caffe/proto/caffe.proto", "message LayerParameter {"
+    fields = """
+        optional GainParameter gain_param = 900;
+        optional RoiMeanParameter roi_mean_param = 901;
+        optional BoxLossParameter box_loss_param = 902;
+    """
+    text = proto.read_text().replace(opening, opening + fields)
+    proto.write_text(text + (additions / "additions.proto").read_text())
+    return tree
+
+
+@pytest.fixture(scope="session")
+def own_target(own_fork):
+    """That fork on the emulated GPU."""
+    options = TargetOptions(BuildOptions(source_tree=own_fork))
+    with open_target(TargetRequest("fork", "emulated-gpu"), options) as target:
+        yield target
 
 
 @pytest.fixture(scope="session")

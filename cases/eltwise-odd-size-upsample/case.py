@@ -17,6 +17,7 @@ fault = Fault(
     "shapes.",
     fix="Crop the upsampled blob to the skip's size, or use an input that halves evenly.",
     tell_apart="One of the two blobs was upsampled, and its height or width is larger by one.",
+    needs=[needs.filler("bilinear")],
     symptoms=[
         Error(
             "shapes", "Check failed: bottom[0]->shape() == bottom[i]->shape()", context=UPSAMPLES

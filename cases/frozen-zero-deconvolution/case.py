@@ -2,7 +2,7 @@
 
 import math
 
-from caffe_faults import Fault, Silent, Source, echoed_layer
+from caffe_faults import Fault, Silent, Source, echoed_layer, needs
 from caffe_faults.nets import segmentation, tiny
 from caffe_faults.nets.layers import conv, upsample
 
@@ -24,6 +24,7 @@ fault = Fault(
     fix='Give it weight_filler { type: "bilinear" }.',
     tell_apart="The net has a Deconvolution with lr_mult: 0 whose weights are not loaded.",
     culprit=FROZEN_EMPTY,
+    needs=[needs.filler("bilinear")],
     symptoms=[STUCK],
 )
 

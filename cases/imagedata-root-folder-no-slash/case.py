@@ -2,7 +2,7 @@
 
 import re
 
-from caffe_faults import Error, Fault, Source, needs
+from caffe_faults import Crash, Error, Fault, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import image_feed
 
@@ -21,7 +21,13 @@ fault = Fault(
             "not-loaded",
             "Check failed: cv_img.data Could not load {0.png}",
             unless=[re.compile(r"Could not load \S+\.\w{3,4}[\t ,;]+\d+\s*$", re.MULTILINE)],
-        )
+        ),
+        # A Caffe of early 2015 does not check the picture, and divides by its size of 0.
+        Crash(
+            "empty-picture",
+            "SIGFPE",
+            context=["Could not open or find file", "caffe::ImageDataLayer<>::DataLayerSetUp"],
+        ),
     ],
 )
 

@@ -30,4 +30,5 @@ CROPPED = f"crop_size: 6 {CENTRED}"
 def crop_in_training_only(job, transform):
     feeds = lmdb_feed(transform=CROPPED, phase="TRAIN")
     feeds += lmdb_feed("val_lmdb", transform=transform, phase="TEST", name="feed_val")
-    tiny.expect_validation(job, tiny.learn(job, tiny.classifier(feeds), **tiny.VALIDATE))
+    solver = tiny.LONGER | tiny.VALIDATE | {"test_interval": tiny.LONGER["max_iter"]}
+    tiny.expect_validation(job, tiny.learn(job, tiny.classifier(feeds), **solver))

@@ -44,6 +44,12 @@ def solver(kind: str) -> Need:
     )
 
 
+def filler(kind: str) -> Need:
+    return Need(
+        f"the {kind} filler", lambda target: target.has_filler(kind), "use a Caffe that has it"
+    )
+
+
 def module(name: str) -> Need:
     how = "install it for the target's interpreter"
     return Need(f"the module {name}", lambda target: target.has_module(name), how)

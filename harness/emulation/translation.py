@@ -13,7 +13,10 @@ from ..errors import CannotRun
 INLINE_PTX = "emulated_cuda_inline_ptx"
 
 _PREAMBLE = "#include <emulated_cuda/device_code.h>\n#line 1\n"
-_CUDA_MARKS = ("<<<", "__shared__", "__global__")
+_CUDA_MARKS = ("<<<", "<< <", "__shared__", "__global__")
+# Visual Studio puts spaces in them, and nvcc does not mind.
+_OPENING, _CLOSING = re.compile(r"<[ \t]*<[ \t]*<"), re.compile(r">[ \t]*>[ \t]*>")
+_END_OF_CALL = re.compile(r"\)")
 _KERNEL_BODY = re.compile(r"\b__global__\b(?:[^;{}#]|##)*\)\s*\{")
 _NOT_CODE = re.compile(
     r"""
@@ -66,19 +69,19 @@ def translate(name: str, source: str) -> str:
 
 def _launches(code: str) -> Iterator[_Edit]:
     """`k<<<g, b>>>(x)` becomes a call of `emulated_cuda::launch`: see its header."""
-    for opening in re.finditer("<<<", code):
+    for opening in _OPENING.finditer(code):
         start = _start_of_kernel(code, opening.start())
         if code[start : opening.start()].rstrip().endswith("operator"):
             continue  # `operator<<<T>` is a template's stream operator
-        closing = _find_outside_brackets(code, opening.end(), ">>>")
-        arguments = re.compile(r"\s*\(").match(code, closing + 3)
+        closing = _find_outside_brackets(code, opening.end(), _CLOSING, ">>>")
+        arguments = re.compile(r"\s*\(").match(code, closing.end())
         if not arguments:
-            raise _Unreadable(closing, "a kernel launch has no argument list")
+            raise _Unreadable(closing.start(), "a kernel launch has no argument list")
         yield _Edit(start, start, "::emulated_cuda::launch([&](auto... launched_with) { ")
         yield _Edit(*opening.span(), "(launched_with...); }, __FILE__, __LINE__, ")
-        yield _Edit(closing, closing + 3, ")")
+        yield _Edit(*closing.span(), ")")
         # Once it has passed through a template, NULL is an integer and no longer a pointer.
-        end = _find_outside_brackets(code, arguments.end(), ")")
+        end = _find_outside_brackets(code, arguments.end(), _END_OF_CALL, ")").start()
         for null in re.compile(r"\bNULL\b").finditer(code, arguments.end(), end):
             yield _Edit(*null.span(), "nullptr")
 
@@ -111,11 +114,13 @@ def _opening_bracket(code: str, end: int, pair: str) -> int:
     raise _Unreadable(end, f"a `{pair[1]}` before `<<<` is never opened")
 
 
-def _find_outside_brackets(code: str, start: int, wanted: str) -> int:
+def _find_outside_brackets(
+    code: str, start: int, pattern: re.Pattern[str], wanted: str
+) -> re.Match[str]:
     depth = 0
     for position in range(start, len(code)):
-        if depth == 0 and code.startswith(wanted, position):
-            return position
+        if depth == 0 and (found := pattern.match(code, position)):
+            return found
         if depth == 0 and code[position] == ";":
             break
         depth += (code[position] in "([{") - (code[position] in ")]}")
@@ -131,5 +136,5 @@ def _dynamic_shared_arrays(code: str) -> Iterator[_Edit]:
 
 def _inline_ptx(code: str) -> Iterator[_Edit]:
     for found in _ASSEMBLY.finditer(code):
-        end = _find_outside_brackets(code, found.end(), ")")
+        end = _find_outside_brackets(code, found.end(), _END_OF_CALL, ")").start()
         yield _Edit(found.start(), end + 1, f"{INLINE_PTX}()")

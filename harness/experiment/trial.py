@@ -46,12 +46,23 @@ class Trial:
         began = time.monotonic()
         with scratch_job(self.target, self.device) as job:
             outcome = perform(self.form, job)
+            outcome = self._unless_cpu_code_is_missing(outcome)
             result = self._write_up(job, outcome, self._judge(outcome))
             if artifacts and result.fails(strict):
                 result.artifacts = str(_unused_place(artifacts / _folder_name(result)))
                 job.copy_to(Path(result.artifacts))
         result.seconds = round(time.monotonic() - began, 3)
         return result
+
+    def _unless_cpu_code_is_missing(self, outcome: Outcome) -> Outcome:
+        """Some forks keep only the GPU code of a layer that most cases use."""
+        run = outcome.run if outcome.kind == "died" else None
+        if not (run and run.layer_without_cpu_code):
+            return outcome
+        declared = any(each.matches(run.errors, run.signal, run.log) for each in self.symptoms)
+        if declared and self.form.step == "trigger":
+            return outcome
+        return Outcome("skipped", f"this build's {run.layer_without_cpu_code} has no CPU code")
 
     def _judge(self, outcome: Outcome) -> Judgement:
         if self.form.step == "trigger":

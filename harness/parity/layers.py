@@ -15,7 +15,7 @@ from .observation import Observation, Subject, observe
 from .shapes import input_shapes
 
 _PLACES_PER_BLOB = 24
-_DISCRETE = ("label", "flag", "zero_one")
+_DISCRETE = ("label", "flag", "zero_one", "offsets_in_map")
 _TABLES = ("rois", "priors", "boxes", "detections", "box_table", "im_info")
 
 
@@ -49,17 +49,15 @@ def _check_net(job: Job, path: Path, skip_unsupported: bool) -> None:
         engines = {"the CAFFE engine": replace(subject, net=plain), "cuDNN": subject}
     without_cudnn = next(iter(engines.values()))
 
-    if job.device == "cpu" or "gpu-only" in excuses:
-        places = 0 if "not-derivative" in excuses else _PLACES_PER_BLOB
-        seen = _observe(job, without_cudnn, job.device, places=places, reuse=True)
-        _cover(job, subject, seen)
-        _expect_something_computed(job, path, seen)
-        record_all(job, seen.numbers)
-        _expect_invariants(job, subject, seen)
+    cpu = None
+    if job.device == "gpu" and "gpu-only" not in excuses:
+        cpu = observe(job, without_cudnn, "cpu")
+    if not cpu or cpu.is_stub:
+        _check_alone(job, without_cudnn, path, "not-derivative" not in excuses)
         if not subject.backward and not skip_unsupported:
             job.note(f"{path.name} has no force_backward, so no gradient was checked")
         return
-    cpu = _observe(job, without_cudnn, "cpu")
+    job.finished(cpu.run)
     for engine, each in engines.items():
         gpu = _observe(job, each, "gpu", reuse=True)
         _cover(job, subject, gpu)
@@ -67,6 +65,15 @@ def _check_net(job: Job, path: Path, skip_unsupported: bool) -> None:
             record_all(job, gpu.numbers)
         expect_as_on_cpu(job, gpu.numbers, cpu.numbers, engine)
         _expect_invariants(job, subject, gpu)
+
+
+def _check_alone(job: Job, subject: Subject, path: Path, has_derivative: bool) -> None:
+    """With no other device to compare with."""
+    seen = _observe(job, subject, job.device, places=_PLACES_PER_BLOB * has_derivative, reuse=True)
+    _cover(job, subject, seen)
+    _expect_something_computed(job, path, seen)
+    record_all(job, seen.numbers)
+    _expect_invariants(job, subject, seen)
 
 
 def _read(job: Job, path: Path, skip_unsupported: bool) -> tuple[Any, Directives]:
@@ -113,6 +120,8 @@ def _subject(net: Any, directives: Directives, path: Path, passes: int) -> Subje
 
 def _observe(job: Job, subject: Subject, device: str, **depth: Any) -> Observation:
     seen = observe(job, subject, device, **depth)
+    if seen.is_stub and device == "cpu":
+        job.skip(f"a layer of it has no CPU code ({seen.run.ending})")
     if not seen.complete:
         job.expect("twin" not in seen.run.values, seen.death)
         job.finished(seen.run)

@@ -22,6 +22,7 @@ _STAGES = {
     "forward": "in the forward pass",
     "backward": "in the backward pass",
 }
+_STUB = re.compile(r"not (?:yet )?implemented", re.IGNORECASE)
 _DEVICE_ERROR = re.compile(r"cudaSuccess|CUBLAS_STATUS|CURAND_STATUS|CUDNN_STATUS")
 
 
@@ -60,6 +61,11 @@ class Observation:
         """Whether Caffe stopped with a message of the layer's own, and did not crash."""
         line = self.run.fatal_line
         return bool(line and not _DEVICE_ERROR.search(line))
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether a forward pass has not been written for this device."""
+        return self.stage == "forward" and self.refused and bool(_STUB.search(self.run.ending))
 
     @property
     def complete(self) -> bool:
@@ -134,7 +140,7 @@ def python_path(net: Any, folder: Path | None) -> list[Path]:
     if all(layer.type != "Python" for layer in net.layer):
         return []
     named = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    folders = [Path(each).absolute() for each in [*filter(None, [folder]), *named]]
+    folders = ([folder] if folder else []) + [Path(each).absolute() for each in named]
     return [each for each in folders if not (each / "caffe" / "__init__.py").exists()]
 
 

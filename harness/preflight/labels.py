@@ -175,9 +175,8 @@ def report_range(report: Report, tally: Tally, source: str) -> bool:
     if not tally.first_offence:
         if tally.most >= tally.least:
             seen = f"{tally.least:g} to {tally.most:g}"
-            report.note(
-                f"{'Picture numbers' if use.pictures else 'Labels'} of {source} run from {seen}, within {use.allowed}."
-            )
+            what = "Picture numbers" if use.pictures else "Labels"
+            report.note(f"{what} of {source} run from {seen}, within {use.allowed}.")
         return False
     _, name, label = tally.first_offence
     inside = use.classes is not None and 0 <= label < use.classes

@@ -1,5 +1,6 @@
 """How a run ended."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -51,6 +52,15 @@ class Run:
     def stack(self) -> list[str]:
         """The functions on the native stack when it died, innermost first."""
         return [] if self.ok else reading.native_stack(self.log)
+
+    @property
+    def layer_without_cpu_code(self) -> str | None:
+        """The type whose forward pass on the CPU is only a stub, if the run died of that."""
+        stubs = (
+            re.match(r"caffe::(\w+?)(?:Layer)?<.*::Forward_cpu", frame) for frame in self.stack
+        )
+        stub = next(filter(None, stubs), None)
+        return stub[1] if stub and "Not Implemented" in self.ending else None
 
     @cached_property
     def losses(self) -> list[float]:

@@ -62,6 +62,14 @@ def database(backend):
     )
 
 
+def filler(kind):
+    # type: (str) -> None
+    build_net(
+        'layer { name: "probe" type: "DummyData" top: "data" dummy_data_param { '
+        'num: 1 channels: 1 height: 2 width: 2 data_filler { type: "%s" } } }' % kind
+    )
+
+
 def opencv():
     # type: () -> None
     import cv2

@@ -31,7 +31,7 @@ def _corners(name, count):
 def _rois(name, count, pictures, height, width):
     # type: (str, int, int, float, float) -> Any
     """Rows of a picture's number and the corners, in pixels."""
-    corners = np.vstack([_REGIONS, _corners(name, count)])[:count]
+    corners = np.vstack([np.array(_REGIONS), _corners(name, count)])[:count]
     pixels = np.round(corners * np.maximum([width - 1, height - 1] * 2, 0))
     return np.column_stack([np.arange(count)[::-1] % pictures, pixels])
 
@@ -104,6 +104,9 @@ def input_values(name, shape, first=(1, 1, 1, 1), scale=1.0, salt=""):
         return np.resize(_FLAGS, count)
     if name.startswith("zero_one"):
         return ranks % 3 > 0
+    if name.startswith("offsets_in_map"):  # as a max pooling's mask has: none twice in a map
+        maps = ranks.reshape(int(np.prod(shape[:2])), -1)
+        return maps.argsort(axis=1)
     if name.startswith("positive"):
         return 0.5 + ranks / float(count)
     if name.startswith("fraction"):

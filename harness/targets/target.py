@@ -149,6 +149,9 @@ class Target:
         """Whether "LMDB" or "LEVELDB" is compiled in."""
         return "Unknown database backend" not in self.probe(f"database({backend!r})").log
 
+    def has_filler(self, kind: str) -> bool:
+        return "Unknown filler name" not in self.probe(f"filler({kind!r})").log
+
     def has_module(self, name: str) -> bool:
         return self.probe(f"module({name!r})").ok
 

@@ -37,6 +37,7 @@ void f(float* x, Box<Box<int>>* boxes, void (*pointer)(float*), int n) {
   ::ns::k<Box<Box<int>>><<<dim3(1, 2), 1'000, 0, 0>>>(boxes);
   if (n) ns::k<<<1, 1>>>(x); else ::plain_kernel <<< 1, 1 >>> (NULL);
   (*pointer)<<<1, 1>>>(x);
+  ns::k<float> << <make_uint4(1, 2, 3, 4).w, 1 >> >(x);
   LAUNCH(plain);
   extern __shared__ unsigned
       int counts[];
@@ -54,6 +55,7 @@ void f(float* x, Box<Box<int>>* boxes, void (*pointer)(float*), int n) {
         "/* k<<<1, 1>>>() */ // <<<<<<< HEAD",
         'auto text = R"x(" k<<<1, 1>>>() )x";',
         "friend Stream& operator<<<T>(Stream&, const Box<T>&);",
+        "friend Stream& operator<< <T>(Stream&, const Box<T>&);",
     ],
 )
 def test_what_only_looks_like_a_launch_is_left_alone(source):

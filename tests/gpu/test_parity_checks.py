@@ -46,7 +46,7 @@ def perform_net(tmp_path, monkeypatch):
     [
         ("bottom[0].data ** 2", "= 2", None),
         ("bottom[0].data ** 2", "= 2.04", "gradient data against finite differences"),
-        ("bottom[0].data ** 2", "+= 2", "gradient data against finite differences"),
+        ("bottom[0].data ** 2", "+= 2", "gradient data must be replaced by each pass"),
         ("0", "= 0", "output out is all zeros"),
         ("float('nan')", "= 2", "output out is not finite"),
     ],
@@ -88,7 +88,8 @@ def test_a_cudnn_build_runs_both_engines(managed, perform_net, monkeypatch):
     ("name", "device", "complaint"),
     [
         ("contrastiveloss-legacy", "gpu", "the GPU against the CPU"),
-        ("parameter", "cpu", "against finite differences"),
+        ("parameter", "cpu", "must add up over passes"),
+        ("prelu", "gpu", "it died after reshaping"),
     ],
 )
 def test_caffes_own_disagreements_are_real(
@@ -101,8 +102,7 @@ def test_caffes_own_disagreements_are_real(
 
 
 def test_every_layer_type_of_caffe_is_covered(managed, catalogue):
-    registered = managed("emulated-gpu").layer_types
-    assert coverage.uncovered([*registered, "Mish"]) == ["Mish"]
+    assert coverage.uncovered(managed("emulated-gpu")) == []
 
 
 def test_a_fork_adds_a_layer_with_one_prototxt(conda, cli, own_case):

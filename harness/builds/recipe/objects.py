@@ -78,6 +78,7 @@ def _run_compiler(unit: Unit, tree: Path, output: Path) -> None:
     try:
         run(job, command, tree)
     except CommandFailed as failure:
-        if not portability.MISSING_RETURN.search(failure.output):
+        flags = portability.remedy(failure.output, tree)
+        if flags is None:
             raise
-        run(job, [*command, *portability.WITHOUT_OPTIMISER], tree)
+        run(job, [*command, *flags], tree)

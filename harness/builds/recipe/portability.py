@@ -5,16 +5,17 @@ symptom may name the line of a check. Each part is harmless to a tree that does 
 """
 
 import re
+import threading
 from pathlib import Path
 
 HEADERS = Path(__file__).parent / "compat"
-# Old code that g++ now refuses by default. See MISSING_RETURN for the last.
+# For old code that g++ now refuses by default. `remedy` answers the last.
 FLAGS = ("-fpermissive", "-Wno-narrowing", "-Werror=return-type")
-# A function that ends without its `return` was harmless. The optimiser now lets it run on into
-# the next function, so a file that has one is compiled without the optimiser.
-MISSING_RETURN = re.compile(r"-Werror[=,](?:-W)?return-type")
-WITHOUT_OPTIMISER = ("-w", "-O0")
 
+_MISSING_RETURN = re.compile(r"-Werror[=,](?:-W)?return-type")
+_POINTER_AND_ZERO = re.compile(
+    r"^([^/\n:][^\n:]*):(\d+):(\d+): error: ordered comparison of pointer with integer zero", re.M
+)
 _USES_OPENCV = re.compile(rb'#[ \t]*include[ \t]*["<]opencv2?/')
 _OPENCV_3 = re.compile(r"\b(CV_VERSION_MAJOR|CV_MAJOR_VERSION)([ \t]*)==([ \t]*3)\b")
 
@@ -36,3 +37,26 @@ def apply(text: str, protobuf_version: tuple[int, ...]) -> str:
 
 def _first_argument(call: re.Match[str]) -> str:
     return call[1] + "\n" * call[2].count("\n") + call[3]
+
+
+def remedy(errors: str, tree: Path) -> tuple[str, ...] | None:
+    """For what only the compiler can recognise: mends our copy, or gives flags for another try."""
+    places = {(path, int(n), int(column)) for path, n, column in _POINTER_AND_ZERO.findall(errors)}
+    for path, number, column in sorted(places, reverse=True):
+        _compare_with_null(tree / path, number, column)
+    # A function that ends without its `return` was harmless. The optimiser now lets it run on
+    # into the next function.
+    if _MISSING_RETURN.search(errors):
+        return ("-w", "-O0")
+    return () if places else None
+
+
+def _compare_with_null(path: Path, number: int, column: int) -> None:
+    """`pointer > 0` meant a comparison with the null pointer."""
+    lines = path.read_bytes().split(b"\n")
+    line = lines[number - 1].expandtabs(8)  # as the compiler counts columns
+    mended = re.sub(rb"^([<>]=?\s*)(?:0|NULL)\b", rb"\1(void*)0", line[column - 1 :])
+    lines[number - 1] = line[: column - 1] + mended
+    partial = path.with_name(f"{path.name}.{threading.get_ident()}")  # others may be reading it
+    partial.write_bytes(b"\n".join(lines))
+    partial.replace(path)

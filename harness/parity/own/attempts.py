@@ -12,7 +12,6 @@ from ...targets.target import Target
 from ..observation import Observation, observe
 from .configuration import Configuration
 
-NOT_WRITTEN = re.compile(r"not (?:yet )?implemented", re.IGNORECASE)
 _MOST_ATTEMPTS = 150
 _SECONDS = 5.0
 
@@ -75,8 +74,7 @@ class Attempts:
     def _attempt(self, configuration: Configuration) -> Attempt:
         attempt = self._on("gpu" if self.gpu_only else "cpu", configuration)
         has_cpu_code = any(earlier.works for earlier in self.made.values())
-        unwritten = attempt.seen.stage == "forward" and NOT_WRITTEN.search(attempt.problem or "")
-        if unwritten and not (self.gpu_only or has_cpu_code):
+        if attempt.seen.is_stub and not (self.gpu_only or has_cpu_code):
             self.gpu_only = True
             return self._on("gpu", configuration) if self.target.gpu.evidence else attempt
         return attempt

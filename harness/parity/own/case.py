@@ -1,5 +1,6 @@
 """The case that checks one of a target's own layer types, in every configuration found for it."""
 
+import re
 from typing import NoReturn
 
 import numpy as np
@@ -8,7 +9,6 @@ from ...experiment.job import Job
 from ...experiment.signals import WrongResult
 from ..observation import observe
 from . import judging
-from .attempts import NOT_WRITTEN
 from .configuration import Configuration
 from .finding import Found, find
 from .judging import Exercised
@@ -18,6 +18,7 @@ _EVERY_PLACE = 400  # of a small blob, in the configurations that are known to r
 _SOME_PLACES = 16
 _MOST_ELEMENTS_FOR_EVERY_PLACE = 5000
 _MOST_DEFECTS_TOLD = 4
+_NOT_EMULATED = re.compile("the kernel launched at .* needs what the emulation lacks.*")
 GIVE_A_NET = "Give --layers-from a net that uses it (see docs/own-layers.md)"
 
 
@@ -86,9 +87,10 @@ class _Examination:
         done = self._exercise(configuration, job.device, places, varied)
         if varied and not cpu and not self._adds_something(done, job.device):
             return
-        if judging.NOT_EMULATED in done.seen.run.log or self._is_unwritten(done, cpu):
+        gap = _NOT_EMULATED.search(done.seen.run.log)
+        if gap or done.seen.is_stub:
             if not varied and not job.checks:
-                job.skip(f"its GPU code cannot run here: {done.seen.run.log.splitlines()[-1]}")
+                job.skip(f"its GPU code cannot run here: {gap[0] if gap else 'it is a stub'}")
             return
         job.cover(self.kind, "gradient" if judging.has_checked_gradient(done) else "forward")
         for name, values in judging.stable_numbers(done).items():
@@ -105,7 +107,10 @@ class _Examination:
 
     def _exercise(self, each: Configuration, device: str, places: int, varied: bool) -> Exercised:
         refusals = self.first[device].refusals if varied else 0
-        done = judging.exercise(self.job, each, device, places, refusals)
+        done = None if places else self.found.on_cpu.get(each.key)
+        done = done or judging.exercise(self.job, each, device, places, refusals)
+        if device == "cpu":
+            self.found.on_cpu[each.key] = done
         self.first.setdefault(device, done)
         return done
 
@@ -118,8 +123,3 @@ class _Examination:
             np.array_equal(values, first[name]) for name, values in numbers.items()
         )
         return not alike or (device == "cpu" and done.refusals > 0 and self.job.device == "gpu")
-
-    @staticmethod
-    def _is_unwritten(done: Exercised, cpu: Exercised | None) -> bool:
-        stopped = cpu and done.seen.stage == "forward" and done.seen.refused
-        return bool(stopped and NOT_WRITTEN.search(done.seen.run.ending))

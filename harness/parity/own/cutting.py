@@ -21,6 +21,7 @@ from .signatures import signatures
 # The kinds that target_side/seeding.py tells by an input's name.
 _NAMED_KIND = re.compile(
     "label|flag|zero_one|positive|fraction|rois|priors|boxes|box_table|detections|im_info"
+    "|offsets_in_map"
 )
 _USUAL_SHAPES = {"rois": (7, 5), "im_info": (1, 3)}
 _THIN = 8  # channels
@@ -58,8 +59,9 @@ def cut(target: Target, use: Use) -> Configuration:
         job.copy(SEEDING)
         job.copy(TARGET_SIDE / "below.py")
         np.savez(job.path("given.npz"), **given)
+        arguments = ("below.prototxt", start.phase, names, varied)
         run = job.python(
-            f"import below\nbelow.run_below('below.prototxt', {start.phase!r}, {names!a}, {varied!a})",
+            f"import below\nbelow.run_below{arguments!a}",
             env=BARE_STACK,
             python_path=python_path(below.net, start.folder),
             timeout=min(_SECONDS, target.runner.timeout),
@@ -122,7 +124,8 @@ class _Below:
             tops = [top for top in layer.top if top in wanted]
             if not tops or self._phase not in _phases(layer):
                 continue
-            sized = any([wanted.pop(top) for top in tops])
+            sized = any(wanted[top] for top in tops)
+            wanted = {blob: keeps for blob, keeps in wanted.items() if blob not in tops}
             if not layer.bottom:
                 for top in tops:
                     self._add_input(top, layer)

@@ -10,6 +10,7 @@ from . import refining
 from .attempts import Attempt, Attempts, GaveUp
 from .configuration import Configuration
 from .cutting import cut, settings_from
+from .judging import Exercised
 from .library import Use, library_of
 from .search import Arity, arity_of, search
 
@@ -22,6 +23,8 @@ _MOST_ELEMENTS = 2_000_000
 class Found:
     working: list[Configuration] = field(default_factory=list)  # each is known to run
     varied: list[Configuration] = field(default_factory=list)  # the layer may refuse these
+    on_cpu: dict[str, Exercised] = field(default_factory=dict)  # kept for the GPU's case
+    searched: bool = False
     takes_no_input: bool = False
     takes_one_input: bool = False
     gpu_only: bool = False
@@ -72,6 +75,9 @@ def _from_use(attempts: Attempts, use: Use, found: Found) -> Iterator[Configurat
             found.broken = found.broken or attempt
         return
     if not (attempt and attempt.works):
+        if use.layer.type == "Python" and count > 1 and found.searched:
+            return  # its inputs follow no convention that we know, and its other uses' will not
+        found.searched = True
         small = start if attempt else replace(start, inputs=())
         attempt = search(attempts, small, Arity(range(count, count + 1), declared=True))
     if attempt:

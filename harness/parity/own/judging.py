@@ -18,7 +18,6 @@ from .configuration import Configuration
 _NO_GRADIENT = re.compile(
     r"implement|support|back-?prop|backward|propagate|gradient|differentia", re.IGNORECASE
 )
-NOT_EMULATED = "needs what the emulation lacks"
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,8 @@ def exercise(
     """Asks for every gradient, then for the first input's, then the weights', then for none."""
     named = zip(configuration.names, configuration.inputs, strict=True)
     real = [name for name, each in named if each.may_have_gradient]
-    requests, last = (real, real[:1], [], None), None
+    requests: list[list[str] | None] = [real, real[:1], [], None]
+    last = None
     for step in range(refusals, len(requests)):
         if last and requests[step] == requests[step - 1]:
             continue

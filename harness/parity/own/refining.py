@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
+
 from .attempts import Attempt, Attempts
 from .configuration import Configuration
 from .settings import Setting, settings_of
@@ -57,6 +59,8 @@ def with_real_inputs(attempts: Attempts, attempt: Attempt) -> Attempt:
     for number, name in enumerate(attempt.configuration.names):
         configuration = attempt.configuration
         if name not in smooth:
+            if name.startswith("zero_one") and not is_loss:
+                attempt = _with_offsets(attempts, attempt, number)
             continue
         attempt = replace(attempt, configuration=configuration.with_input(number, smooth=True))
         if name.startswith("zero_one") and not (is_loss and number >= 2):
@@ -64,6 +68,15 @@ def with_real_inputs(attempts: Attempts, attempt: Attempt) -> Attempt:
             tried = (attempts(configuration.with_input(number, kind=kind)) for kind in kinds)
             attempt = next((each for each in tried if each.works), attempt)
     return attempt
+
+
+def _with_offsets(attempts: Attempts, attempt: Attempt, number: int) -> Attempt:
+    """A layer that scatters by this input writes to two places alone when given zeros and ones."""
+    spread = attempts(attempt.configuration.with_input(number, kind="offsets_in_map"))
+    written = [
+        np.count_nonzero(each.seen.arrays["output"].get("top0", 0)) for each in (attempt, spread)
+    ]
+    return spread if spread.works and written[1] > 2 * written[0] else attempt
 
 
 def with_lists_filled(attempts: Attempts, attempt: Attempt) -> Attempt:

@@ -1,7 +1,6 @@
 """A layer's settings as the target's schema describes them, and values worth trying for each."""
 
 import copy
-import os.path
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -147,7 +146,7 @@ def _likeness(layer_type: str, field: Any) -> int:
     names = (field.message_type.name.removesuffix("Parameter"), field.name.removesuffix("_param"))
     best = 0
     for name in (name.replace("_", "").lower() for name in names):
-        shared = len(os.path.commonprefix([kind, name]))
+        shared = max(n for n in range(len(name) + 1) if kind.startswith(name[:n]))
         best = max(
             best,
             100 if name in (kind, kind.removesuffix("loss")) else 0,
@@ -173,9 +172,8 @@ def keep_inside(message: Any) -> None:
     """Clears what would make a real net's layer touch the user's files, or their screen."""
     for field, value in message.ListFields():
         is_number = field.cpp_type in _FLOATS or (not field.message_type and type(value) is int)
-        if _OUTSIDE.search(field.name) and not is_number:
-            message.ClearField(field.name)
-        elif isinstance(value, str) and "/" in value and field.name != "param_str":
+        is_path = isinstance(value, str) and "/" in value and field.name != "param_str"
+        if is_path or (_OUTSIDE.search(field.name) and not is_number):
             message.ClearField(field.name)
         elif field.message_type:
             for inner in value if _is_repeated(field) else [value]:

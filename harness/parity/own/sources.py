@@ -138,6 +138,5 @@ def _annotate(message: Any, datum: bytes, random: Any, depth: int = 0) -> None:
             setattr(message, field.name, field.default_value)
         elif "label" in field.name and type(field.default_value) is int:
             setattr(message, field.name, int(random.randint(1, 3)))
-        elif corner := re.fullmatch(r"[xy]_?(min|max)", field.name):
-            if isinstance(field.default_value, float):
-                setattr(message, field.name, random.uniform(0.1, 0.4) + 0.5 * (corner[1] == "max"))
+        elif re.fullmatch("[xy]_?m(in|ax)", field.name) and type(field.default_value) is float:
+            setattr(message, field.name, random.uniform(0.1, 0.4) + 0.5 * ("max" in field.name))

@@ -1,0 +1,70 @@
+// Layers that are right, though a naive check would object to most of them.
+#include "own.hpp"
+
+namespace caffe {
+
+OWN_LAYER(Cube, NeuronLayer)
+  FORWARD(cpu) { EACH Y = X * X * X; }
+  BACKWARD(cpu) { EACH DX = 3 * X * X * DY; }
+END_LAYER(Cube);
+
+OWN_LAYER(Root, NeuronLayer)
+  FORWARD(cpu) { EACH Y = std::sqrt(X); }
+  BACKWARD(cpu) { EACH DX = DY / (2 * std::sqrt(X)); }
+END_LAYER(Root);
+
+OWN_LAYER(Reverse, NeuronLayer)
+  FORWARD(cpu) { EACH Y = X; }
+  BACKWARD(cpu) { EACH DX = -0.5 * DY; }
+END_LAYER(Reverse);
+
+OWN_LAYER(Binary, NeuronLayer)
+  FORWARD(cpu) { EACH Y = X > 0 ? 1 : -1; }
+  BACKWARD(cpu) { EACH DX = DY * (std::abs(X) < 1); }
+END_LAYER(Binary);
+
+OWN_LAYER(Jitter, NeuronLayer)
+  Dtype factor;
+  FORWARD(cpu) { caffe_rng_uniform<Dtype>(1, 1, 2, &factor); EACH Y = factor * X; }
+  BACKWARD(cpu) { EACH DX = factor * DY; }
+END_LAYER(Jitter);
+
+OWN_LAYER(Annealed, NeuronLayer)
+  int passes = 1;
+  FORWARD(cpu) { ++passes; EACH Y = passes * X; }
+  BACKWARD(cpu) { EACH DX = passes * DY; }
+END_LAYER(Annealed);
+
+OWN_LAYER(Floor, NeuronLayer)
+  FORWARD(cpu) { EACH Y = std::floor(X); }
+  BACKWARD(cpu) { NOT_IMPLEMENTED; }
+END_LAYER(Floor);
+
+// Its gradient is a surrogate, which only its author can know.
+OWN_LAYER(Surrogate, NeuronLayer)
+  FORWARD(cpu) { EACH Y = std::tanh(X); }
+  BACKWARD(cpu) { EACH DX = DY; }
+END_LAYER(Surrogate);
+
+// It does not say how many inputs it takes, and writes each value to the place that it is told.
+OWN_LAYER(Scatter, Layer)
+  int Place(BLOBS bottom, int i) {
+    return i / bottom[0]->count(2) * 2 * bottom[0]->count(2) + bottom[1]->cpu_data()[i];
+  }
+  void Reshape(BLOBS bottom, BLOBS top) {
+    CHECK(bottom.size() > 1 && bottom[1]->count() == bottom[0]->count());
+    top[0]->Reshape(bottom[0]->num(), bottom[0]->channels(), 2, bottom[0]->count(2));
+  }
+  FORWARD(cpu) {
+    caffe_set<Dtype>(top[0]->count(), 0, top[0]->mutable_cpu_data());
+    EACH top[0]->mutable_cpu_data()[Place(bottom, i)] = X;
+  }
+  BACKWARD(cpu) { EACH DX = top[0]->cpu_diff()[Place(bottom, i)]; }
+END_LAYER(Scatter);
+
+OWN_LAYER(Picky, NeuronLayer)
+  FORWARD(cpu) { EACH { CHECK(X == 42) << "takes only the answer"; Y = X; } }
+  BACKWARD(cpu) {}
+END_LAYER(Picky);
+
+}  // namespace caffe
