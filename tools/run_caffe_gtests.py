@@ -34,6 +34,8 @@ INCLUDE_DIRS = ("overlay/include", "build/src", "include", "src")
 FEATURES = ("NDEBUG", "USE_HDF5", "USE_LEVELDB", "USE_LMDB", "USE_OPENCV")
 PRELUDE = "prelude.hpp"
 PRELUDE_TEXT = """\
+#include "standard_library.hpp"
+#include "opencv_names.hpp"
 #include "gtest/gtest.h"
 #include "caffe/caffe.hpp"
 #include "caffe/test/test_caffe_main.hpp"
@@ -141,7 +143,7 @@ def main() -> int:
             lay_out(built, source_tree(options), Path(name))
             results = run_tests(build_tests(built, Path(name)), arguments.suites)
     except CommandFailed as failure:
-        print(f"Could not {failure.job}:\n{failure.summary()}", file=sys.stderr)
+        print(f"Could not {failure.job}:\n{failure.output[-2000:]}", file=sys.stderr)
         return 2
     except (CannotRun, OSError) as error:
         print(error, file=sys.stderr)

@@ -15,7 +15,7 @@ INLINE_PTX = "emulated_cuda_inline_ptx"
 _PREAMBLE = "#include <emulated_cuda/device_code.h>\n#line 1\n"
 _CUDA_MARKS = ("<<<", "<< <", "__shared__", "__global__")
 # Visual Studio puts spaces in them, and nvcc does not mind.
-_OPENING, _CLOSING = re.compile(r"<[ \t]*<[ \t]*<"), re.compile(r">[ \t]*>[ \t]*>")
+_OPENING, _CLOSING = re.compile("< ?< ?<"), re.compile("> ?> ?>")
 _END_OF_CALL = re.compile(r"\)")
 _KERNEL_BODY = re.compile(r"\b__global__\b(?:[^;{}#]|##)*\)\s*\{")
 _NOT_CODE = re.compile(

@@ -118,9 +118,14 @@ def exercise(plan):
     outputs = net.forward()
     keep(plan, "output", outputs)
     changed = net.changed_since(start, net.blobs)
-    report(changed_forward=changed, copies=_copies(outputs, start))
+    size = sum(values.size for values in list(start.values()) + list(outputs.values()))
+    report(size=size, changed_forward=changed, copies=_copies(outputs, start))
     if plan["probed"] is not None:
-        report(smooth=[n for n in plan["probed"] if differences.is_smooth(_renewed(plan), n)])
+        smooth = []  # type: list[str]
+        for name in plan["probed"]:
+            report(stage="probing", smooth=smooth)  # a layer may refuse what is not a label
+            smooth += [name] * differences.is_smooth(_renewed(plan), name)
+        report(smooth=smooth)
         return
 
     report(stage="backward")

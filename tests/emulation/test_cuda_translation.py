@@ -53,6 +53,7 @@ void f(float* x, Box<Box<int>>* boxes, void (*pointer)(float*), int n) {
     [
         'puts("k<<<1, 1>>>()"); char quote = \'"\';',
         "/* k<<<1, 1>>>() */ // <<<<<<< HEAD",
+        '/* <<< */ out << "" << x <<""<< y;',
         'auto text = R"x(" k<<<1, 1>>>() )x";',
         "friend Stream& operator<<<T>(Stream&, const Box<T>&);",
         "friend Stream& operator<< <T>(Stream&, const Box<T>&);",

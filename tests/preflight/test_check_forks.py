@@ -25,8 +25,8 @@ class Feed(caffe.Layer):
         top[1].data[...] = [[0, 0, 0, 3, 3], [{picture}, 1, 1, 2, 2]]
         top[2].data[...] = [0, 1]
     def give(self, top, pictures):
-        for blob, shape in zip(top, [(pictures, 1, 8, 8), (2, 5), (2,)]):
-            blob.reshape(*shape)
+        for number, shape in enumerate([(pictures, 1, 8, 8), (2, 5), (2,)]):
+            top[number].reshape(*shape)
 """
 
 
@@ -53,7 +53,7 @@ def detector(job, second_box=2, classes=3):
 def regions(job, picture=1, feed=None, between="", mode="GPU"):
     images, labels = tiny.pictures(40)
     rois = np.tile([[0, 0, 0, 3, 3], [1, 2, 2, 7, 5]], (20, 1))
-    rois[3, 0] = picture
+    rois[7, 0] = picture
     job.hdf5("train", data=tiny.scaled(images), rois=rois, label=labels)
     rois = "moved" if between else "rois"
     job.net(
@@ -123,7 +123,7 @@ def test_an_rois_picture_is_not_called_a_label(job, only_finding):
     regions(job, picture=50)
     finding = only_finding()
     assert finding.fault == "batch-index-out-of-range"
-    assert "row 3 of rois" in finding.culprit and "picture 50 of a batch of 2" in finding.cause
+    assert "row 7 of rois" in finding.culprit and "picture 50 of a batch of 2" in finding.cause
 
 
 @pytest.mark.parametrize(("picture", "faults"), [(1, []), (2, ["batch-index-out-of-range"])])

@@ -54,6 +54,9 @@ def remedy(errors: str, tree: Path) -> tuple[str, ...] | None:
 def _compare_with_null(path: Path, number: int, column: int) -> None:
     """`pointer > 0` meant a comparison with the null pointer."""
     lines = path.read_bytes().split(b"\n")
+    number += (
+        lines.index(b"#line 1") + 1 if b"#line 1" in lines else 0
+    )  # after a flavour's preamble
     line = lines[number - 1].expandtabs(8)  # as the compiler counts columns
     mended = re.sub(rb"^([<>]=?\s*)(?:0|NULL)\b", rb"\1(void*)0", line[column - 1 :])
     lines[number - 1] = line[: column - 1] + mended

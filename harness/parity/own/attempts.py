@@ -29,7 +29,7 @@ class Attempt:
     def problem(self) -> str | None:
         """Why it is no use as a check."""
         outputs = self.seen.arrays["output"].values()
-        if not self.seen.run.ok:
+        if not self.seen.run.ok and self.seen.stage != "probing":
             return self.seen.run.ending
         if not all(np.isfinite(values).all() for values in outputs):
             return "its output is not finite"
@@ -47,6 +47,11 @@ class Attempt:
     def gives_the_same_as(self, other: "Attempt") -> bool:
         these, those = (each.seen.arrays["output"].values() for each in (self, other))
         return all(map(np.array_equal, these, those))
+
+    @property
+    def size(self) -> int:
+        """The elements of its inputs, weights and outputs."""
+        return int(self.seen.run["size"])
 
     @property
     def output_size(self) -> int:

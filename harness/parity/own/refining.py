@@ -11,8 +11,7 @@ from .configuration import Configuration
 from .settings import Setting, settings_of
 from .signatures import MAP
 
-_SMALL = 20_000  # elements of the outputs
-_SMALL_INPUTS = 3000
+_SMALL = 4000  # elements in all
 _LARGE_SETTING = 64
 _MOST_COMBINED_SWITCHES = 3
 _MOST_MORE_INPUTS = 2
@@ -24,17 +23,16 @@ def shrunk(attempts: Attempts, attempt: Attempt) -> Attempt:
     sides = {each for one in inputs if one.kind != "given" for each in enumerate(one.shape)}
     # Given values, such as ROIs, may be measured against the batch and the picture.
     has_given = any(one.kind == "given" for one in inputs)
-    sides = sides if attempt.configuration.size > _SMALL_INPUTS else set()
     for axis, side in sorted(sides, key=lambda each: (-each[1], each[0])):
         small = MAP[min(axis, 3)] if axis else 7  # a first axis may be a batch, or rows
-        if side > max(small, 8) and (axis == 1 or not has_given):
+        if attempt.size > _SMALL and side > 8 and (axis == 1 or not has_given):
             smaller = attempts(_with_side(attempt.configuration, axis, side, small))
             attempt = smaller if smaller.works else attempt
     for setting in settings_of(attempt.configuration.settings):
         configuration = attempt.configuration
         value = setting.is_whole and not setting.is_list and setting.value(configuration.settings)
-        if attempt.output_size > _SMALL and setting.may_vary and value >= _LARGE_SETTING:
-            settings = setting.changed(configuration.settings, max(value // 128 * 16, 16))
+        if attempt.size > _SMALL and setting.may_vary and value >= _LARGE_SETTING:
+            settings = setting.changed(configuration.settings, min(max(value // 128 * 16, 16), 48))
             smaller = attempts(replace(configuration, settings=settings))
             attempt = smaller if smaller.works else attempt
     return attempt

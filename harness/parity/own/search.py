@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from .attempts import Attempt, Attempts
 from .configuration import Configuration
 from .settings import Setting, settings_of
-from .signatures import signatures
+from .signatures import is_made_for, signatures
 
 _BOTTOMS = re.compile(r"takes (at least |at most )?(\d+) bottom")
 _TOPS = re.compile(r"produces (?:at least |at most )?(\d+) top")
@@ -47,6 +47,9 @@ def search(attempts: Attempts, start: Configuration, arity: Arity) -> Attempt | 
     # Bending shapes to a check is the last resort: it may give inputs that mean nothing.
     for bend in (False, True):
         for inputs in (inputs for inputs in sets if len(inputs) > too_few):
+            is_known = inputs == start.inputs or is_made_for(start.settings.type, inputs)
+            if bend and len(inputs) > 2 and not is_known:
+                continue
             attempt = _mended(attempts, attempts(replace(start, inputs=inputs)), bend)
             if attempt.works:
                 return attempt if arity.declared else _with_all_it_reads(attempts, attempt, arity)

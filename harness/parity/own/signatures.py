@@ -58,3 +58,8 @@ def signatures(layer_type: str, counts: range) -> list[tuple[Input, ...]]:
 
     ranked = [inputs for _, inputs in sorted(fitting, key=lambda each: rank(each[0]))]
     return ranked or [(_map, *[_mask] * (counts[0] - 1))]
+
+
+def is_made_for(layer_type: str, inputs: tuple[Input, ...]) -> bool:
+    hints = (hint for hint, each in _SIGNATURES if hint and each == inputs)
+    return any(re.search(hint, layer_type.lower()) for hint in hints)

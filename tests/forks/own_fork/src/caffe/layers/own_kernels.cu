@@ -11,7 +11,7 @@ __global__ void roi_mean(const Dtype* maps, const Dtype* rois, int size, int wid
   const Dtype* roi = rois + 5 * threadIdx.x;
   const int left = roi[1] * scale, top = roi[2] * scale;
   const int columns = roi[3] * scale - left + 1, rows = roi[4] * scale - top + 1;
-  if (means) means[threadIdx.x] = 0;
+  if (means > 0) means[threadIdx.x] = 0;  // as compilers once allowed
   for (int i = 0; i < rows * columns; ++i) {
     const int place = roi[0] * size + (top + i / columns) * width + left + i % columns;
     if (means) means[threadIdx.x] += maps[place] / (rows * columns);

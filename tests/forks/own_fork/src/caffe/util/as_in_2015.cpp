@@ -54,6 +54,6 @@ int missing_return() {
   return out;
 }
 
-int line_numbers() { return __LINE__ == 56; }
+int line_numbers() { return __LINE__ == 57; }
 
 }
