@@ -6,6 +6,7 @@ pytest loads the plugin for every session and `diagnose` reads the whole catalog
 
 from .catalogue import needs
 from .catalogue.amendments import KnownFailure, Wording
+from .catalogue.conditions import Met, Scene, in_place
 from .catalogue.fault import Check, Fault, Source
 from .catalogue.needs import Need
 from .catalogue.prefetch import Download, wheel
@@ -21,13 +22,16 @@ __all__ = [
     "Fault",
     "Job",
     "KnownFailure",
+    "Met",
     "Need",
     "Refusal",
     "Run",
+    "Scene",
     "Silent",
     "Source",
     "Wording",
     "echoed_layer",
+    "in_place",
     "needs",
     "wheel",
 ]

@@ -43,19 +43,24 @@ PRELUDE_TEXT = """\
 """
 
 
-def lay_out(built: Path, origin: Path, folder: Path) -> None:
+def lay_out(
+    built: Path, origin: Path, folder: Path, devices: str = "GPUDevice<float>, GPUDevice<double>"
+) -> None:
     """A copy of the translated sources, since the tests write beside their data."""
     for name in INCLUDE_DIRS:
         shutil.copytree(built / name, folder / name)
     shutil.copytree(origin / "examples" / "images", folder / "examples" / "images")
     (folder / PRELUDE).write_text(PRELUDE_TEXT)
-    # Leaving out the CPU instances of tests that run on both devices halves the compilation.
+    # Leaving out two of the four instances of tests that run on both devices halves the compilation.
     header = folder / TEST_HEADER
-    both = r"CPUDevice<float>, CPUDevice<double>,(?=\s*GPUDevice)"
-    header.write_text(re.sub(both, "", header.read_text()))
+    every = r"CPUDevice<float>, CPUDevice<double>,\s*GPUDevice<float>, GPUDevice<double>"
+    header.write_text(re.sub(every, devices, header.read_text()))
 
 
-def build_tests(built: Path, folder: Path) -> Path:
+def build_tests(
+    built: Path, folder: Path, wanted: str = "GPU|TestDtypesAndDevices|int main"
+) -> Path:
+    """Of the test files whose text matches `wanted`."""
     system = find_system()
     command = [system.compiler, "-std=gnu++14", "-O0", "-w", "-pipe", "-pthread", "-xc++"]
     command += [f"-D{name}" for name in (*FEATURES, *EMULATED.defines)]
@@ -74,11 +79,17 @@ def build_tests(built: Path, folder: Path) -> Path:
     units = [unit(folder / "src/gtest/gtest-all.cpp", None)] + [
         unit(path, PRELUDE)
         for path in sorted((folder / TESTS).glob("test_*.c*"))
-        if re.search(r"GPU|TestDtypesAndDevices|int main", path.read_text())
+        if re.search(wanted, path.read_text())
     ]
     compile_missing(units, folder, "Compiling Caffe's tests")
     program, lib = folder / "caffe_tests", built / "build" / "lib"
-    libraries = [f"-L{lib}", f"-Wl,-rpath,{lib}", "-lcaffe", "-lemulated_cuda", *system.link_flags]
+    libraries = [
+        f"-L{lib}",
+        f"-Wl,--enable-new-dtags,-rpath,{lib}",
+        "-lcaffe",
+        "-lemulated_cuda",
+        *system.link_flags,
+    ]
     # libcaffe's Python layer leaves the interpreter to the program.
     libraries += [*map(str, lib.glob("libpython*.so")), "-pthread"]
     objects = [each.object for each in units]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .conditions import Condition
 from .needs import Need
 from .symptom import Symptom
 
@@ -52,6 +53,10 @@ class Entry:
         if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", self.id):
             raise ValueError(f"{self.id!r} is not an id: use lower-case words and hyphens")
 
+    @property
+    def has_case(self) -> bool:
+        return bool(self.forms)
+
     def forms_on(self, target: "Target") -> list[Form]:
         """Its forms, with any that only this target has."""
         return self.forms
@@ -88,6 +93,7 @@ class Fault(Entry):
     upstream: str | None = None  # the commit that fixed it, or made its error clear
     tell_apart: str | None = None  # from other causes of the same message
     not_run: str | None = None  # why it has no case, and what would show it
+    condition: Condition | None = None  # for a fault in Caffe itself: which nets meet it
     # For `diagnose`, where the failing layer is not it: a field, or a pattern whose group finds it.
     culprit: str | re.Pattern[str] | None = None
 
@@ -131,6 +137,10 @@ class Check(Entry):
             return body
 
         return add
+
+    @property
+    def has_case(self) -> bool:
+        return bool(self.forms or self._families)
 
     def forms_on(self, target: "Target") -> list[Form]:
         return self.forms + [

@@ -20,6 +20,7 @@ FAMILIES = {
     "gpu": "GPU code",
     "gpu-set-up": "GPU set-up",
     "environment": "Environment",
+    "caffe-bugs": "Bugs in Caffe itself",
 }
 
 _INTRODUCTION = """\

@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,12 +67,22 @@ LAYERS_FROM: Options = {
     "--layers-from": _place("PATH", "a net, or a folder of nets, that uses a fork's own layers")
     | {"action": "append"}
 }
+GENERATE: Options = {
+    "--generate": {
+        "metavar": "N",
+        "type": _positive(int),
+        "default": TargetOptions.generated,
+        "help": "how many generated configurations to try on each device (default %(default)s)",
+    },
+    "--seed": {"metavar": "S", "type": int, "default": TargetOptions.seed, "help": "which ones"},
+}
 JSON: Options = {"--json": _place("FILE", "write the result as JSON")}
 HTML: Options = {"--html": _place("FILE", "write the result as one HTML page")}
 RUN: Options = {
     **TARGET,
     **CASES,
     **LAYERS_FROM,
+    **GENERATE,
     "--device": {"choices": ("cpu", "gpu", "all"), "default": "all", "help": "(default all)"},
     "--require-gpu": _flag("fail unless the GPU cases ran on a physical GPU"),
     "--artifacts": _place("DIR", "keep the folders of failed runs here"),
@@ -106,12 +117,17 @@ def build_options(args: argparse.Namespace) -> BuildOptions:
 def target_options(args: argparse.Namespace) -> TargetOptions:
     if args.opencv_core and not args.opencv_core.is_file():
         raise CannotRun(f"--opencv-core {args.opencv_core} is not a file. Give the library itself.")
-    nets = tuple(vars(args).get("layers_from") or ())
-    for path in (path for path in nets if not path.exists()):
-        raise CannotRun(f"--layers-from {path} does not exist. Give a net, or a folder of nets.")
     return TargetOptions(
-        build_options(args), args.timeout, args.cold, args.opencv_core, args.gpu_workers, nets
+        build_options(args), args.timeout, args.cold, args.opencv_core, args.gpu_workers
     )
+
+
+def run_options(args: argparse.Namespace) -> TargetOptions:
+    """With those that only `run` has."""
+    nets = tuple(args.layers_from or ())
+    if missing := [path for path in nets if not path.exists()]:
+        raise CannotRun(f"--layers-from {missing[0]} does not exist. Give a net, or a folder.")
+    return replace(target_options(args), layers_from=nets, generated=args.generate, seed=args.seed)
 
 
 def open_one_target(args: argparse.Namespace) -> "Target":

@@ -37,6 +37,7 @@ class Job(Inputs):
         self.checks = 0
         self.numbers: dict[str, list[float | None]] = {}
         self.notes: list[str] = []
+        self.configurations = 0  # generated ones that were run and judged
         self.layers: dict[str, Depth] = {}
 
     def python(

@@ -18,7 +18,8 @@ def write_reproducers(
     entry: Entry, out: Path, device: str | None, open_target: Callable[[], "Target"]
 ) -> Iterator[str]:
     """Yields a line about each folder. Each is run once, as later inputs come from earlier runs."""
-    if not any(device in (None, *form.devices) for form in entry.forms):
+    elsewhere = entry.forms and not any(device in (None, *form.devices) for form in entry.forms)
+    if elsewhere or not entry.has_case:
         raise CannotRun(f"{entry.id} has no case{f' for the {device}' if device else ''} to write.")
     check_writable(out, folder=True)
     if out.exists() and any(out.iterdir()):

@@ -23,7 +23,13 @@ if TYPE_CHECKING:
 
 _LOG_CHARACTERS = 6000
 _FILE_BYTES = 40_000
-_HELPERS = ("measure.py", "exercise.py", "differences.py", "seeding.py")  # the same in every run
+_HELPERS = (
+    "measure.py",
+    "exercise.py",
+    "differences.py",
+    "seeding.py",
+    "replay.py",
+)  # the same in every run
 _TEXT_SUFFIXES = (".prototxt", ".py", ".sh", ".txt")
 
 
@@ -95,6 +101,7 @@ class Trial:
             notes=job.notes,
             numbers=job.numbers,
             layers=dict(job.layers),
+            configurations=job.configurations,
         )
         run = outcome.run
         if run is None or outcome.kind == "skipped":

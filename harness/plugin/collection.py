@@ -85,7 +85,7 @@ class Collection:
             # On a CPU-only build, a case that runs on the CPU is not also skipped for the GPU.
             cpu_only = target and self.settings.device == "all" and target.gpu.cpu_only_build
             forms = entry.forms_on(target) if target else entry.forms
-            for form in forms or [declared_only_form(entry)]:
+            for form in forms if entry.has_case else [declared_only_form(entry)]:
                 for device in ("cpu",) if cpu_only and "cpu" in form.devices else form.devices:
                     yield Plan(self.catalogue, self.settings, entry, form, device, target, label)
 

@@ -35,7 +35,7 @@ def read_settings(config: pytest.Config) -> Settings:
         raise CannotRun("--require-gpu cannot be met with --device cpu. Drop one of them.")
     return Settings(
         requests=parse_requests(args.caffe or []),
-        target_options=options.target_options(args),
+        target_options=options.run_options(args),
         device=args.device,
         strict=bool(config.getoption("strict", False)),  # pytest's own option
         require_gpu=args.require_gpu,

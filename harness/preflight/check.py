@@ -3,6 +3,7 @@
 from ..catalogue.loading import Catalogue
 from ..targets.target import Target
 from .bench import Bench, open_bench
+from .caffe_bugs import check_caffe_bugs
 from .memory import check_memory
 from .model import Plan
 from .pitfalls import check_pitfalls
@@ -36,6 +37,7 @@ def check_plan(bench: Bench, report: Report, plan: Plan) -> None:
     layout = set_up(bench, report, plan)
     check_weights(bench, report, plan, layout)
     check_pitfalls(report, plan, layout)
+    check_caffe_bugs(bench, report, plan, layout)
     fits = check_memory(bench.request, report, plan, layout)
     learns = plan.trains and can_learn(report, layout.nets[0])
     if plan.trains:

@@ -16,7 +16,7 @@ from .report import Report
 from .wording import counted, shape_text
 
 _RECORDS_WORTH_A_BAR = 2000
-_ITERATIONS_OF_CAFFE_TEST = 50
+ITERATIONS_OF_CAFFE_TEST = 50
 _RECURRENT = ("LSTM", "RNN")  # their data is in order on purpose
 
 
@@ -135,7 +135,7 @@ def _check_coverage(
     """Advice only: validating on part of a large set is often meant."""
     layer, count = next(iter(counts.items()))
     batch = layer.batch_size or 1
-    batches = bench.request.iterations or _ITERATIONS_OF_CAFFE_TEST
+    batches = bench.request.iterations or ITERATIONS_OF_CAFFE_TEST
     batches = plan.solver.test_iter[number - 1] if plan.trains else batches
     if batches * batch < count:
         report.add(

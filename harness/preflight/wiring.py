@@ -60,6 +60,8 @@ def _report_in_place(report: Report, replay: "_Replay", suspects: list[int]) -> 
 
 def _report_culprit(report: Report, net: Net, number: int, run: Run) -> None:
     layer = net.layers[number]
+    if any(finding.culprit == layer.culprit("top") for finding in report.findings):
+        return  # a fault's own condition has named it
     evidence = [run.ending]
     if run.ok:
         (wrong, share), (right_loss, loss) = run["gap"], run["losses"]

@@ -94,7 +94,9 @@ def totals(report: Report) -> str:
     """The run in one line."""
     reproduced = {result.fault for result in report.results if result.verdict == "reproduced"}
     faults = f"{len(reproduced)} fault{'' if len(reproduced) == 1 else 's'} reproduced"
-    return f"{faults}. Results: {Cell(report.results, report.strict).text or 'none'}."
+    generated = sum(result.configurations for result in report.results)
+    tried = f" {generated:,} generated configurations were tried." if generated else ""
+    return f"{faults}. Results: {Cell(report.results, report.strict).text or 'none'}.{tried}"
 
 
 def describe_target(target: dict[str, object]) -> str:

@@ -39,6 +39,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     numbers: dict[str, list[float | None]] = field(default_factory=dict)  # digests, by name
     layers: dict[str, str] = field(default_factory=dict)  # how far it checks each layer type
+    configurations: int = 0  # generated ones that it ran
     layer: str | None = None  # being set up when it died
     peak_memory: int | None = None
     traceback: str | None = None

@@ -16,6 +16,8 @@ class TargetOptions:
     opencv_core: Path | None = None
     gpu_workers: int = 2  # the most runs on one GPU at a time
     layers_from: tuple[Path, ...] = ()  # nets, or folders of them, that show a fork's layers in use
+    generated: int = 1100  # configurations, on each device
+    seed: int = 0  # which ones
 
 
 @dataclass(frozen=True)

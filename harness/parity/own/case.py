@@ -99,6 +99,8 @@ class _Examination:
             self.remarks |= dict.fromkeys(judging.expect_sound(job, done))
             if cpu:
                 judging.expect_like_cpu(job, done, cpu)
+            # Where another configuration already fails, a baseline sees this one go.
+            job.record(f"{configuration.title}: its clean result", [1])
         except WrongResult as wrong:
             self.failed_run = self.failed_run if self.defects else len(job.runs) - 1
             self.defects.append(

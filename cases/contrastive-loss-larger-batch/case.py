@@ -1,0 +1,40 @@
+"""ContrastiveLoss has no Reshape, so its buffers keep the size that they had at set-up."""
+
+from caffe_faults import Crash, Fault, Met, Source
+from caffe_faults.nets.layers import inputs, layer
+
+# Far enough past the buffers that the write leaves the heap.
+PAIRS, WIDTH = 4096, 1024
+
+
+def condition(scene):
+    for loss in scene.of_type("ContrastiveLoss") if scene.set_up_with else ():
+        if scene.input_shape(loss) != scene.set_up_with[loss.bottom[0]]:
+            yield Met(loss)
+
+
+fault = Fault(
+    id="contrastive-loss-larger-batch",
+    title="ContrastiveLoss overruns its buffers after the net is reshaped",
+    family="caffe-bugs",
+    source=Source("ContrastiveLossLayer::LayerSetUp, src/caffe/layers/contrastive_loss_layer.cpp"),
+    cause="The layer sizes its buffers once, and a larger batch is written past their end.",
+    fix="Set the net up with the batch that it will run.",
+    condition=condition,
+    symptoms=[Crash("overrun", "SIGSEGV", context=["ContrastiveLossLayer<>::Forward_cpu"])],
+)
+
+
+@fault.case(trigger=dict(first=1), fixes={"set-up-so": dict(first=PAIRS)}, devices=["cpu"])
+def reshaped(job, first):
+    shapes = inputs(a=(first, WIDTH), b=(first, WIDTH), alike=(first,))
+    job.net(shapes, layer("loss", "ContrastiveLoss", ("a", "b", "alike")))
+    run = job.python(f"""
+        net = caffe.Net("net.prototxt", caffe.TEST)
+        for name, value in (("a", 1), ("b", 0), ("alike", 1)):
+            blob = net.blobs[name]
+            blob.reshape({PAIRS}, *blob.data.shape[1:])
+            blob.data[...] = value
+        report(loss=net.forward()["loss"])
+    """)
+    job.expect_close(run["loss"], WIDTH / 2, "the loss")

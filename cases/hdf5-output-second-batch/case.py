@@ -1,0 +1,34 @@
+"""HDF5Output makes its two datasets anew in each forward pass, and HDF5 refuses a name twice."""
+
+from caffe_faults import Error, Fault, Met, Source, needs
+from caffe_faults.nets import tiny
+from caffe_faults.nets.layers import layer
+
+
+def condition(scene):
+    return (Met(each, "type") for each in scene.of_type("HDF5Output") if scene.passes > 1)
+
+
+fault = Fault(
+    id="hdf5-output-second-batch",
+    title="HDF5Output stops the job at its second batch",
+    family="caffe-bugs",
+    source=Source("https://github.com/BVLC/caffe/issues/1726"),
+    cause="The layer can write only one batch to its file.",
+    fix="Run one batch that holds everything, or save each batch's blobs from pycaffe.",
+    needs=[needs.layer("HDF5Output")],
+    condition=condition,
+    symptoms=[Error("name-exists", "(-1 vs. 0) Failed to make float dataset {data}")],
+)
+
+
+@fault.case(trigger=dict(batches=2), fixes={"one-batch": dict(batches=1)})
+def saving_inputs(job, batches):
+    import h5py
+
+    settings = 'hdf5_output_param { file_name: "out.h5" }'
+    save = layer("save", "HDF5Output", ("data", "label"), (), settings)
+    tiny.write(job, tiny.classifier() + save, max_iter=batches, display=None)
+    job.train()
+    with h5py.File(job.path("out.h5")) as file:
+        job.expect_close(file["data"][:6], tiny.scaled(tiny.pictures()[0]), "the saved batch")

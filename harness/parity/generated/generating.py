@@ -1,0 +1,222 @@
+"""Draws nets: one layer alone, a small graph, or a graph under a solver."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from ..shapes import Shape
+from .definitions import DEFINITIONS
+from .definitions.learning import EMBEDDED
+from .definitions.record import Blob, Definition
+from .definitions.solvers import RULES, draw_solver
+from .draws import Draw, Invalid
+from .nets import REGIMES, Layer, Net
+from .reference import apply
+
+Resize = Callable[[Shape], Shape]
+Family = Callable[[Draw, Resize], Net]
+
+_MOST_ELEMENTS = 1500
+_LONGEST_SIDE = {1: 9, 2: 6, 3: 5, 4: 6, 5: 4}  # by the number of axes
+_IN_PLACE = [name for name, each in DEFINITIONS.items() if each.in_place and name != "Threshold"]
+_WEIGHTED = ("InnerProduct", "Convolution", "Scale", "Bias", "PReLU", "Deconvolution")
+_LOSSES = ("EuclideanLoss", "SoftmaxWithLoss", "HingeLoss", "SigmoidCrossEntropyLoss")
+_COMPOSING = [name for name, each in DEFINITIONS.items() if each.composes and each.first == "real"]
+_RESIZES: tuple[Resize, ...] = (
+    lambda shape: shape,
+    lambda shape: (max(shape[0] - 1, 1), *shape[1:]),
+    lambda shape: (shape[0] + 1, *shape[1:]),
+    lambda shape: (*shape[:2], *(max(side - 1, 1) for side in shape[2:])),
+    lambda shape: (*shape[:2], *(side + 2 for side in shape[2:])),
+)
+
+
+def generate(family: Family, draw: Draw) -> Net:
+    """Half the nets first have a pass on other values, and where they can, on another shape."""
+    resize = draw.pick(*[None] * len(_RESIZES), *_RESIZES)
+    net = family(draw, _RESIZES[0])
+    if resize and not net.solver:
+        try:
+            before = family(Draw(replayed=draw.choices[1:]), resize)
+        except Invalid:
+            before = net
+        alike = (before.weights, *_wiring(before)) == (net.weights, *_wiring(net))
+        net.before = replace(before if alike else net, seed=net.seed + 1)
+    return net
+
+
+def _wiring(net: Net) -> tuple[object, ...]:
+    layers = [replace(each, setup=replace(each.setup, inputs=())) for each in net.layers]
+    return layers, list(net.inputs), net.differentiated, net.objective
+
+
+class _Builder:
+    def __init__(self, draw: Draw) -> None:
+        self.draw = draw
+        self.net = Net(seed=draw.between(0, 9999), phase=draw.pick("TRAIN", "TRAIN", "TEST"))
+        self.graded: list[str] = []  # the blobs that may take a gradient back, in order
+        self.overwritable: str | None = None  # the newest blob, if a layer may be in place on it
+
+    def add_input(self, blob: Blob) -> str:
+        name = f"in{len(self.net.inputs)}"
+        self.net.inputs[name], self.net.shapes[name] = blob, blob.shape
+        return name
+
+    def add_first_input(self, axes: tuple[int, int], resize: Resize) -> Shape:
+        count = self.draw.between(*axes)
+        sides = [
+            self.draw.between(1, 3 if n == 0 < count - 1 else _LONGEST_SIDE[count])
+            for n in range(count)
+        ]
+        return resize(tuple(sides))
+
+    def add(self, definition: Definition, bottom: str, in_place: bool = False) -> Layer:
+        net, number = self.net, len(self.net.layers)
+        if not definition.axes[0] <= len(net.shapes[bottom]) <= definition.axes[1]:
+            raise Invalid
+        setup = definition.setups(self.draw, net.shapes[bottom])
+        bottoms = (bottom, *(self._operand(blob, bottom, in_place) for blob in setup.inputs))
+        tops = [bottom] if in_place else [f"out{number}_{top}" for top in range(setup.tops)]
+        weights = {f"w{number}_{place}": blob for place, blob in enumerate(setup.weights)}
+        net.weights |= weights
+        layer = Layer(f"layer{number}", definition, setup, bottoms, tuple(tops), tuple(weights))
+        return self._append(layer)
+
+    def add_twin(self, original: Layer, bottom: str) -> Layer:
+        """The same weights, on another blob or the same."""
+        number = len(self.net.layers)
+        tops = tuple(f"out{number}_{top}" for top in range(len(original.tops)))
+        bottoms = (bottom, *original.bottoms[1:])
+        return self._append(replace(original, name=f"layer{number}", bottoms=bottoms, tops=tops))
+
+    def _operand(self, blob: Blob, first: str, in_place: bool) -> str:
+        """A new input, or a blob that the net already has, which Caffe must then split."""
+        fitting = [name for name in self.graded if self.net.shapes[name] == blob.shape]
+        fitting = [name for name in fitting if not (in_place and name == first)]
+        if fitting and blob.kind == "real" and blob.graded and self.draw.maybe():
+            return self.draw.pick(*fitting)
+        return self.add_input(blob)
+
+    def _append(self, layer: Layer) -> Layer:
+        net, definition = self.net, layer.definition
+        blobs = net.inputs | net.weights
+        # Any valid values give the tops' shapes.
+        stand_ins = {
+            n: _stand_in(blobs.get(n) or Blob(net.shapes[n])) for n in layer.bottoms + layer.weights
+        }
+        for name, top in zip(layer.tops, apply(layer, stand_ins, net.phase), strict=True):
+            net.shapes[name] = np.shape(top)
+            if np.size(top) > _MOST_ELEMENTS or np.ndim(top) > max(_LONGEST_SIDE):
+                raise Invalid
+        net.layers.append(layer)
+        self.graded += [name for name in layer.graded_tops if name not in self.graded]
+        is_safe = (
+            self.overwritable == layer.bottoms[0]
+            if definition.is_view
+            else not definition.keeps_top
+        )
+        self.overwritable = layer.graded_tops[0] if is_safe and layer.graded_tops else None
+        return layer
+
+    def finish(self) -> Net:
+        """Every loose end is an output, and those that take a gradient back make the objective."""
+        net, draw = self.net, self.draw
+        for layer in net.layers:
+            net.outputs = [name for name in net.outputs if name not in layer.bottoms]
+            net.outputs += layer.tops
+        for name in (name for name in net.outputs if name in self.graded):
+            is_plain = not net.shapes[name] or net.layers[-1].definition.plain_sum
+            net.objective[name] = draw.pick(1.0, 0.5, -2.0) if is_plain else None
+        if net.objective and not net.solver:
+            graded = [name for name, blob in net.inputs.items() if blob.has_gradient]
+            net.differentiated = [name for name in graded if not draw.maybe(3)]
+            net.accumulates = bool(net.weights) and draw.maybe()
+        net.reloads = bool(net.weights) and draw.maybe(4)
+        return net
+
+
+def _stand_in(blob: Blob) -> object:
+    steps = np.arange(1.0, prod(blob.shape) + 1).reshape(blob.shape)
+    return (
+        steps / (steps.size + 1)
+        if blob.has_gradient or blob.kind != "label"
+        else 0 * steps + (blob.classes > 1)
+    )
+
+
+def alone(definition: Definition) -> Family:
+    def one_layer(draw: Draw, resize: Resize) -> Net:
+        builder = _Builder(draw)
+        regimes = [name for name in REGIMES if definition.ties or name not in ("zeros", "tied")]
+        builder.net.regime = draw.pick("ordinary", *regimes)
+        shape = builder.add_first_input(definition.axes, resize)
+        shape = (definition.first_side or shape[0], *shape[1:])
+        bottom = builder.add_input(Blob(shape, definition.first, EMBEDDED))
+        builder.add(definition, bottom, in_place=definition.in_place and draw.maybe(3))
+        return builder.finish()
+
+    return one_layer
+
+
+def composed(draw: Draw, resize: Resize) -> Net:
+    builder = _Builder(draw)
+    _grow(builder, resize, _COMPOSING)
+    return builder.finish()
+
+
+def solved(kind: str) -> Family:
+    def trained_net(draw: Draw, resize: Resize) -> Net:
+        builder = _Builder(draw)
+        builder.net.phase, builder.net.solver = "TRAIN", draw_solver(draw, kind)
+        _grow(builder, resize, (*_WEIGHTED, "TanH", "ReLU", "Eltwise", "Concat", "Pooling"))
+        _set_multipliers(builder.net, draw)
+        if not builder.net.weights:
+            raise Invalid
+        return builder.finish()
+
+    return trained_net
+
+
+def _grow(builder: _Builder, resize: Resize, types: Sequence[str]) -> None:
+    draw, net = builder.draw, builder.net
+    first = builder.add_input(
+        Blob(builder.add_first_input(draw.pick((2, 2), (4, 4), (3, 4)), resize))
+    )
+    builder.graded.append(first)
+
+    def any_blob() -> str:
+        return draw.pick(*(name for name in reversed(builder.graded) if net.shapes[name]))
+
+    def add_one_of(names: Sequence[str], bottom: str, in_place: bool = False) -> Layer:
+        fitting = (DEFINITIONS[name] for name in names)
+        axes = len(net.shapes[bottom])
+        definition = draw.pick(*(each for each in fitting if each.axes[0] <= axes <= each.axes[1]))
+        return builder.add(definition, bottom, in_place)
+
+    for _ in range(draw.between(1, 4)):
+        move = draw.pick("any", "weights", "twins", "view", "loss", "any")
+        choices = {"any": types, "view": ("Flatten", "Reshape"), "loss": _LOSSES}
+        layer = add_one_of(choices.get(move, _WEIGHTED), bottom := any_blob())
+        if move == "twins":
+            alike = (name for name in builder.graded if net.shapes[name] == net.shapes[bottom])
+            builder.add_twin(layer, draw.pick(*alike))
+        if move == "loss" and len(net.shapes[bottom]) in (2, 3, 4) and draw.maybe():
+            builder.add(DEFINITIONS["Accuracy"], bottom)
+        while builder.overwritable and net.shapes[builder.overwritable] and draw.maybe(3):
+            in_place = [name for name in _IN_PLACE if name in types]
+            add_one_of(in_place, builder.overwritable, in_place=True)
+
+
+def _set_multipliers(net: Net, draw: Draw) -> None:
+    options = dict(lr_mult=(2.0, 0.0, 0.5), decay_mult=(0.0, 2.0))
+    specs = {name: draw.some(**options) for name in net.weights}
+    net.layers = [replace(x, specs=tuple(specs[name] for name in x.weights)) for x in net.layers]
+
+
+FAMILIES: dict[str, tuple[Family, int]] = {  # each with its share of the configurations
+    **{name: (alone(definition), 1) for name, definition in DEFINITIONS.items()},
+    **{f"nets-{number}": (composed, 2) for number in range(1, 5)},
+    **{f"solver-{kind}": (solved(kind), 1) for kind in RULES},
+}

@@ -1,0 +1,154 @@
+"""A generated net, and its form for Caffe."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...targets.schema import Schema
+from ..shapes import Shape
+from .definitions.record import Array, Blob, Definition, Setup
+
+# What the real inputs hold.
+REGIMES = {
+    "ordinary": lambda even: 2 * even,
+    "large": lambda even: 60 * even,
+    "tiny": lambda even: 1e-3 * even,
+    "zeros": lambda even: 2 * even * (np.abs(even * 1000) % 1 > 0.5),
+    "tied": lambda even: np.round(2 * even),
+}
+
+
+class Unsupported(Exception):
+    """The target's Caffe lacks a type or a field that the net has."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    definition: Definition
+    setup: Setup
+    bottoms: tuple[str, ...]
+    tops: tuple[str, ...]
+    weights: tuple[str, ...]  # two layers that name the same one share it
+    specs: tuple[dict[str, float], ...] = ()  # the lr_mult and decay_mult of each
+
+    @property
+    def graded_tops(self) -> tuple[str, ...]:
+        return self.tops[: self.setup.graded_tops]
+
+
+@dataclass
+class Net:
+    phase: str = "TRAIN"
+    regime: str = "ordinary"
+    seed: int = 0
+    inputs: dict[str, Blob] = field(default_factory=dict)
+    weights: dict[str, Blob] = field(default_factory=dict)
+    layers: list[Layer] = field(default_factory=list)
+    shapes: dict[str, Shape] = field(default_factory=dict)  # of every blob
+    differentiated: list[str] = field(default_factory=list)  # inputs
+    outputs: list[str] = field(default_factory=list)  # the blobs that are compared
+    objective: dict[str, float | None] = field(default_factory=dict)  # a loss weight, or shares
+    accumulates: bool = False  # the weights' gradients do not start at zero
+    reloads: bool = False  # it is saved, and loaded into a new net; or resumed from a snapshot
+    solver: dict[str, Any] | None = None
+    before: "Net | None" = None  # the same layers, on which a pass is made first
+
+    def values(self) -> dict[str, Array]:
+        """Of its inputs, weights and shares, and the gradients' start. Each is a float32 too."""
+        random = np.random.RandomState(self.seed)
+        blobs = self.inputs | self.weights
+        blobs |= {f"{n}_share": Blob(self.shapes[n], "positive") for n in self.shared_outputs}
+        blobs |= {f"{n}_start": blob for n, blob in self.weights.items() if self.accumulates}
+        made = {name: _values(random, blob, self.regime) for name, blob in blobs.items()}
+        return {name: np.asarray(values, "f").astype(float) for name, values in made.items()}
+
+    @property
+    def shared_outputs(self) -> list[str]:
+        """Those whose elements each count for a random share of the objective."""
+        return [name for name, weight in self.objective.items() if weight is None]
+
+    def message(self, schema: Schema, types: frozenset[str]) -> Any:
+        """Raises Unsupported."""
+        net = schema.message("NetParameter")()
+        shares = {f"{name}_share": self.shapes[name] for name in self.shared_outputs}
+        for name, shape in (
+            {name: blob.shape for name, blob in self.inputs.items()} | shares
+        ).items():
+            net.input.append(f"{name}_in" if name in self.differentiated else name)
+            net.input_shape.add(dim=shape)
+        try:
+            for fields in self._layers(schema, types):
+                if fields["type"] not in types:
+                    raise Unsupported(fields["type"])
+                net.layer.add(**fields)
+        except (KeyError, TypeError, ValueError) as error:
+            raise Unsupported(str(error)) from None
+        return net
+
+    def _layers(self, schema: Schema, types: frozenset[str]) -> Iterator[dict[str, Any]]:
+        # Caffe asks for a gradient only where weights lie below, so an identity with one goes there.
+        for name in self.differentiated:
+            below = {"name": f"below_{name}", "bottom": [f"{name}_in"], "top": [name]}
+            if "Bias" not in types and 2 <= len(self.shapes[name]) <= 4:
+                slope = {"channel_shared": True, "filler": {"value": 1}}
+                yield below | {"type": "PReLU", "prelu_param": slope}
+            else:
+                yield below | {"type": "Bias", "bias_param": {"axis": 0, "num_axes": 0}}
+        named = [name for layer in self.layers for name in layer.weights]
+        for layer in self.layers:
+            fields = {"name": layer.name, "type": layer.definition.type}
+            fields |= {"bottom": layer.bottoms, "top": layer.tops, **_settings(layer, schema)}
+            specs = zip(layer.weights, layer.specs or [{}] * len(layer.weights), strict=True)
+            specs = [spec | ({"name": n} if named.count(n) > 1 else {}) for n, spec in specs]
+            fields["param"] = specs if any(specs) else []
+            is_last = all(
+                top not in later.tops for later in self._after(layer) for top in layer.tops
+            )
+            if is_last and any(self.objective.get(top) for top in layer.tops):
+                fields["loss_weight"] = [self.objective.get(top) or 0 for top in layer.tops]
+            yield fields
+        for name in self.shared_outputs:
+            yield {
+                "name": f"weigh_{name}",
+                "type": "Eltwise",
+                "bottom": [name, f"{name}_share"],
+                "top": [f"{name}_weighed"],
+                "loss_weight": [1],
+                "eltwise_param": {"operation": "PROD"},
+            }
+
+    def _after(self, layer: Layer) -> list[Layer]:
+        return self.layers[[each.name for each in self.layers].index(layer.name) + 1 :]
+
+
+def _settings(layer: Layer, schema: Schema) -> dict[str, dict[str, Any]]:
+    """Each setting goes to whichever of the type's messages has it."""
+    definition, known = layer.definition, schema.message("LayerParameter").DESCRIPTOR.fields_by_name
+    redefined = definition.redefined_by and schema.has_field(definition.redefined_by)
+    if redefined or (definition.needs_field and not schema.has_field(definition.needs_field)):
+        raise Unsupported(f"another {definition.type}")
+    messages: dict[str, dict[str, Any]] = {}
+    for name, value in layer.setup.settings.items():
+        owners = {p: known[p].message_type.fields_by_name for p in definition.params if p in known}
+        param = next((param for param, fields in owners.items() if name in fields), None)
+        if param is None:
+            raise Unsupported(name)
+        is_list = isinstance(owners[param][name].default_value, list)
+        messages.setdefault(param, {})[name] = np.ravel(value).tolist() if is_list else value
+    return messages
+
+
+def _values(random: Any, blob: Blob, regime: str) -> Array:
+    even = random.uniform(-1, 1, blob.shape)
+    if blob.kind == "real":
+        return REGIMES[regime](even)
+    if blob.kind in ("label", "going-on"):
+        labels = np.floor((even + 1) / 2 * blob.classes)
+        labels[:1] *= blob.kind == "label"  # every sequence starts afresh
+        return labels
+    return {"weight": 0.7 * even, "positive": 1 + even / 2, "probability": 0.5 + 0.45 * even}[
+        blob.kind
+    ]

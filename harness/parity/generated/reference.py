@@ -1,0 +1,152 @@
+"""What a generated net should give, by the definitions, and whether what Caffe gave is that."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import autograd
+import autograd.numpy as anp
+import numpy as np
+from autograd.tracer import getval
+
+from .definitions.record import Array, Forward
+from .definitions.solvers import Descent
+from .draws import Invalid
+from .nets import Layer, Net
+
+Numbers = dict[str, Array]
+
+RELATIVE = 1e-4  # of each element
+ABSOLUTE = 2e-6  # times the largest input, if that is above 1
+# Where those are not met, the definition is run in float32, on inputs moved by this share. How far
+# that moves each element allows for cancellation and kinks, in the elements that have them alone.
+_JITTER = 1e-6
+_JITTER_MARGIN = 10
+_LARGEST = 1e15  # its square must still be a float32
+
+
+def apply(layer: Layer, blobs: Mapping[str, Array], phase: str, rule: Forward | None = None) -> Any:
+    definition, setup = layer.definition, layer.setup
+    phased = {"training": phase == "TRAIN"} if definition.phased else {}
+    operands = (blobs[name] for name in (*layer.bottoms, *layer.weights))
+    with np.errstate(all="ignore"):
+        tops = (rule or definition.forward)(*operands, **setup.settings, **setup.context, **phased)
+    return tops if isinstance(tops, list) else [tops]
+
+
+def _pass(net: Net, values: Numbers, wanted: list[str]) -> Numbers:
+    """The outputs, the statistics, and the gradients of the wanted inputs and weights."""
+    numbers: Numbers = {}
+
+    def objective(*traced: Array) -> Array:
+        blobs = values | dict(zip(wanted, traced, strict=True))
+        for layer in net.layers:
+            plain = {name: getval(blobs[name]) for name in (*layer.bottoms, *layer.weights)}
+            if rule := layer.definition.statistics:
+                moved = zip(layer.weights, apply(layer, plain, net.phase, rule), strict=True)
+                numbers.update({f"weights {name}": each for name, each in moved})
+            tops = apply(layer, blobs if layer.graded_tops else plain, net.phase)
+            blobs.update(zip(layer.tops, tops, strict=True))
+        numbers.update({f"output {name}": getval(blobs[name]) for name in net.outputs})
+        shares = {name: weight or values[f"{name}_share"] for name, weight in net.objective.items()}
+        total = sum(anp.sum(share * blobs[name]) for name, share in shares.items())
+        return total + sum(0 * anp.sum(each) for each in traced)  # some may lead to no output
+
+    with np.errstate(all="ignore"):
+        if not wanted:
+            objective()
+            return numbers
+        gradients = autograd.grad(objective, tuple(range(len(wanted))))(
+            *(values[n] for n in wanted)
+        )
+    return numbers | {f"gradient {name}": g for name, g in zip(wanted, gradients, strict=True)}
+
+
+def _trained(net: Net, values: Numbers) -> Numbers:
+    assert net.solver
+    specs = {n: spec for x in net.layers for n, spec in zip(x.weights, x.specs, strict=True)}
+    shares = {name: (s.get("lr_mult", 1), s.get("decay_mult", 1)) for name, s in specs.items()}
+    descent = Descent(net.solver, {name: each for name, each in shares.items() if each[0]})
+    now = dict(values)
+    for step in range(net.solver["max_iter"]):
+        numbers = _pass(net, now, list(net.weights))
+        gradients = {name: numbers[f"gradient {name}"] for name in net.weights}
+        now |= {
+            name: now[name] - move for name, move in descent.moves(now, gradients, step).items()
+        }
+    return {f"update {name}": now[name] - values[name] for name in net.weights}
+
+
+def expected(net: Net, values: Numbers) -> Numbers:
+    """Raises Invalid where the answer is not a number that float32 can work with."""
+    if net.solver:
+        numbers = _trained(net, values)
+    else:
+        learning = [name for name, blob in net.weights.items() if blob.graded and net.objective]
+        numbers = _pass(net, values, net.differentiated + learning)
+        for name in learning if net.accumulates else ():
+            numbers[f"gradient {name}"] = numbers[f"gradient {name}"] + values[f"{name}_start"]
+    if not all((np.abs(each) < _LARGEST).all() for each in numbers.values()):
+        raise Invalid
+    # A pass leaves its inputs alone, and its weights too unless they are statistics.
+    unchanged = {f"input {name}": values[name] for name in net.inputs}
+    unchanged |= {f"weights {name}": values[name] for name in net.weights}
+    return unchanged | {name: np.asarray(each, float) for name, each in numbers.items()}
+
+
+def allowed(net: Net, values: Numbers, right: Numbers, thorough: bool) -> Numbers:
+    """How far each element may be from the right one."""
+    largest = max(1, *(np.abs(values[name]).max() for name in net.inputs))
+    gaps = {name: RELATIVE * np.abs(each) + ABSOLUTE * largest for name, each in right.items()}
+    spread = dict.fromkeys(right, 0.0)
+    for moved, moves_zeros in _jittered(net, values) if thorough else ():
+        try:
+            nearby = expected(net, moved)
+        except Invalid:
+            return dict.fromkeys(right, np.inf)
+        for name in right:
+            # At zero, an output is defined, and the gradient of a kink is a matter of choice.
+            if not (moves_zeros and name.startswith("output")):
+                spread[name] = np.maximum(spread[name], np.abs(nearby[name] - right[name]))
+    return {name: gaps[name] + _JITTER_MARGIN * spread[name] for name in right}
+
+
+def _jittered(net: Net, values: Numbers) -> Iterator[tuple[Numbers, bool]]:
+    random = np.random.RandomState(0)
+    real = [
+        name
+        for name, b in (net.inputs | net.weights).items()
+        if b.kind not in ("label", "going-on")
+    ]
+    for moves_zeros in (False, False, True):
+        sizes = {name: np.abs(values[name]) + moves_zeros * (values[name] == 0) for name in real}
+        moves = {n: _JITTER * size * random.uniform(-1, 1, size.shape) for n, size in sizes.items()}
+        for sign in (1, -1):
+            moved = values | {name: values[name] + sign * moves[name] for name in real}
+            yield {name: np.asarray(each, "f") for name, each in moved.items()}, moves_zeros
+
+
+def mismatch(net: Net, values: Numbers, right: Numbers, seen: Numbers) -> str | None:
+    """The worst element of the first array that is wrong. `seen` may have a reloaded net's too."""
+    for name, numbers in seen.items():
+        wanted = right[name.removeprefix("reloaded ")]
+        if numbers.shape != wanted.shape and (numbers.size, wanted.size) != (1, 1):
+            return f"{name} has the shape {list(numbers.shape)}, expected {list(wanted.shape)}"
+    if not _worst(right, seen, allowed(net, values, right, thorough=False)):
+        return None
+    return _worst(right, seen, allowed(net, values, right, thorough=True))
+
+
+def _worst(right: Numbers, seen: Numbers, gaps: Numbers) -> str | None:
+    for name, numbers in seen.items():
+        key = name.removeprefix("reloaded ")
+        wanted, numbers = right[key], numbers.reshape(right[key].shape)
+        with np.errstate(all="ignore"):
+            excess = np.abs(numbers - wanted) / gaps[key]
+        if not (excess <= 1).all() and np.isfinite(gaps[key]).all():
+            place = np.unravel_index(np.argmax(excess), wanted.shape)  # the first NaN, if any
+            wrong = np.count_nonzero(~(excess <= 1))
+            return (
+                f"{name}{list(map(int, place))} is {numbers[place]:.7g}, expected "
+                f"{wanted[place]:.7g} ({wrong} of {wanted.size} elements are wrong)"
+            )
+    return None

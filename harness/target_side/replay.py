@@ -1,0 +1,136 @@
+"""Runs generated nets, many in one process, and writes down their numbers.
+
+A plan is described in parity/generated/batches.py. Arrays travel as base64 of float32.
+"""
+
+import base64
+import json
+import sys
+
+import caffe
+import numpy as np
+
+MYPY = False
+if MYPY:
+    from typing import Any
+
+
+def pack(values):
+    # type: (Any) -> list[Any]
+    values = np.asarray(values, "<f4")
+    return [values.shape, base64.b64encode(values.tobytes()).decode()]
+
+
+def unpack(packed):
+    # type: (list[Any]) -> Any
+    return np.frombuffer(base64.b64decode(packed[1]), "<f4").reshape(packed[0])
+
+
+def _write(name, text):
+    # type: (str, str) -> str
+    with open(name, "w") as out:
+        out.write(text)
+    return name
+
+
+def _weights(net, plan):
+    # type: (Any, dict[str, Any]) -> dict[str, Any]
+    params = net.params
+    return {name: params[layer][place] for name, (layer, place) in plan["weight_places"].items()}
+
+
+def _fill(blobs, arrays, reshape=False):
+    # type: (Any, dict[str, Any], bool) -> None
+    for name, packed in arrays.items():
+        blob, values = blobs[name], unpack(packed)
+        if reshape:
+            blob.reshape(*values.shape)
+        if blob.data.shape != values.shape and (blob.count, values.size) != (1, 1):
+            raise ValueError(
+                "%s has the shape %s, expected %s" % (name, blob.data.shape, packed[0])
+            )
+        blob.data[...] = values
+
+
+def _pass(net, blobs, plan, inputs):
+    # type: (Any, Any, dict[str, Any], dict[str, Any]) -> dict[str, Any]
+    weights = _weights(net, plan)
+    _fill(blobs, inputs, reshape=True)
+    _fill(weights, plan["weights"])
+    for name, blob in weights.items():
+        blob.diff[...] = unpack(plan["starts"][name]) if plan["starts"] else 0
+    net._forward(0, len(net.layers) - 1)
+    numbers = {"output " + name: pack(blobs[name].data) for name in plan["outputs"]}
+    for name in plan["weighed"]:  # a blob that has grown has lost its loss weight
+        blobs[name].diff[...] = 1
+    net._backward(len(net.layers) - 1, 0)
+    for name in plan["gradients"]:
+        numbers["gradient " + name] = pack((weights.get(name) or blobs[name]).diff)
+    numbers.update(("weights " + name, pack(blob.data)) for name, blob in weights.items())
+    numbers.update(("input " + name, pack(blobs[name].data)) for name in plan["left_alone"])
+    return numbers
+
+
+def run_net(plan):
+    # type: (dict[str, Any]) -> dict[str, Any]
+    file, phase = _write("net.prototxt", plan["net"]), getattr(caffe, plan["phase"])
+    net = caffe.Net(file, phase)
+    blobs = net.blobs
+    if plan["before"]:
+        _pass(net, blobs, plan, plan["before"])
+    numbers = _pass(net, blobs, plan, plan["inputs"])
+    if plan["reloads"]:
+        _fill(_weights(net, plan), plan["weights"])
+        net.save("net.caffemodel")
+        net = caffe.Net(file, phase)
+        net.copy_from("net.caffemodel")
+        _fill(net.blobs, plan["inputs"], reshape=True)
+        net._forward(0, len(net.layers) - 1)
+        numbers.update(("reloaded output " + n, pack(net.blobs[n].data)) for n in plan["outputs"])
+    return numbers
+
+
+def run_solver(plan):
+    # type: (dict[str, Any]) -> dict[str, Any]
+    _write("net.prototxt", plan["net"])
+    file, numbers = _write("solver.prototxt", plan["solver"]), {}
+    for prefix, state in [("", None)] + [("reloaded ", plan["state"])] * bool(plan["state"]):
+        solver = caffe.get_solver(file)
+        _fill(solver.net.blobs, plan["inputs"])
+        if state:
+            solver.restore(str(state))
+        else:
+            _fill(_weights(solver.net, plan), plan["weights"])
+        solver.step(plan["steps"] - solver.iter)
+        for name, blob in _weights(solver.net, plan).items():
+            numbers[prefix + "update " + name] = pack(blob.data - unpack(plan["weights"][name]))
+    return numbers
+
+
+def run(plan):
+    # type: (dict[str, Any]) -> dict[str, Any]
+    return (run_solver if plan["solver"] else run_net)(plan)
+
+
+def run_all():
+    # type: () -> None
+    """A line for each plan that ends. The first without one is the one that Caffe died in."""
+    with open("plans.jsonl") as plans, open("numbers.jsonl", "w") as out:
+        for line in plans:
+            out.write(json.dumps(run(json.loads(line))) + "\n")
+            out.flush()
+
+
+def reproduce():
+    # type: () -> None
+    """Runs plan.json, and exits with 1 if an element is further from expected.npz than allowed."""
+    with open("plan.json") as plan:
+        seen = run(json.load(plan))
+    right, wrong = np.load("expected.npz"), []
+    for name, packed in sorted(seen.items()):
+        key, values = name.replace("reloaded ", ""), unpack(packed)
+        if values.size != right[key].size or not np.all(
+            abs(values.ravel() - right[key].ravel()) <= right["allowed " + key].ravel()
+        ):
+            wrong.append("%s is\n%s\nexpected\n%s" % (name, values, right[key]))
+    sys.exit("\n".join(wrong) or None)
