@@ -66,7 +66,12 @@ class CaffesTests:
         self.program = build_tests(self.built, folder, wanted=r"TEST|int main")
 
     def notice(self, built: Path, file: str) -> bool:
-        return self._fail(built, self._selection(file))
+        selection = self._selection(file)
+        return bool(selection) and self._fail(built, selection) and self._pass_unchanged(selection)
+
+    @cache  # noqa: B019 (there is one of these, for the whole program)
+    def _pass_unchanged(self, selection: str) -> bool:
+        return not self._fail(self.built, selection)
 
     def _selection(self, file: str) -> str:
         stem = Path(file).stem.removeprefix("base_")
@@ -78,7 +83,7 @@ class CaffesTests:
         related = (
             t
             for name, t in texts.items()
-            if re.search(names, name) or f"/{stem}.hpp" in t and stem != "net"
+            if re.search(names, name) or (f"/{stem}.hpp" in t and "layer" in stem)
         )
         suites = {s for text in related for s in re.findall(r"TEST(?:_F)?\((\w+),", text)}
         return ":".join(f"{suite}{end}*" for suite in sorted(suites) for end in "./")
@@ -93,7 +98,7 @@ class CaffesTests:
         with tempfile.TemporaryDirectory() as scratch:
             return fails(command, self.folder, LD_LIBRARY_PATH=library, TMPDIR=scratch, **QUIET)
 
-    @cache  # noqa: B019 (there is one of these, for the whole program)
+    @cache  # noqa: B019
     def _passing(self, modules: str) -> list[str]:
         """Some of pycaffe's tests no longer pass with today's NumPy."""
         done = subprocess.run(
@@ -138,6 +143,8 @@ def main() -> int:
         mutants, results = shuffled_mutants(origin, arguments.seed), []
         with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(worker_count()) as pool:
             tests = CaffesTests(origin, Path(folder))
+            if run_notices(origin, "net.cpp"):
+                raise CannotRun("A run fails on the unchanged Caffe, so no kill would count.")
             while mutants and (wanted := arguments.count - len(results)):
                 chosen, mutants = mutants[:wanted], mutants[wanted:]
                 results += filter(None, pool.map(lambda m: try_mutant(m, origin, tests), chosen))

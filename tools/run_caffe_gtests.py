@@ -51,7 +51,7 @@ def lay_out(
         shutil.copytree(built / name, folder / name)
     shutil.copytree(origin / "examples" / "images", folder / "examples" / "images")
     (folder / PRELUDE).write_text(PRELUDE_TEXT)
-    # Leaving out two of the four instances of tests that run on both devices halves the compilation.
+    # Leaving out two of the four instances of most tests halves the compilation.
     header = folder / TEST_HEADER
     every = r"CPUDevice<float>, CPUDevice<double>,\s*GPUDevice<float>, GPUDevice<double>"
     header.write_text(re.sub(every, devices, header.read_text()))

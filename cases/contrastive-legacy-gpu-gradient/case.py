@@ -1,4 +1,4 @@
-"""With legacy_version, the kernel leaves the inputs' difference out of an unlike pair's gradient."""
+"""With legacy_version, the kernel leaves the inputs' difference out of unlike pairs' gradient."""
 
 from caffe_faults import Fault, Met, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np

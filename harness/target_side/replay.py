@@ -61,8 +61,8 @@ def _pass(net, blobs, plan, inputs):
         blob.diff[...] = unpack(plan["starts"][name]) if plan["starts"] else 0
     net._forward(0, len(net.layers) - 1)
     numbers = {"output " + name: pack(blobs[name].data) for name in plan["outputs"]}
-    for name in plan["weighed"]:  # a blob that has grown has lost its loss weight
-        blobs[name].diff[...] = 1
+    for name, weight in plan["weighed"].items():  # a blob that has grown has lost its loss weight
+        blobs[name].diff[...] = weight
     net._backward(len(net.layers) - 1, 0)
     for name in plan["gradients"]:
         numbers["gradient " + name] = pack((weights.get(name) or blobs[name]).diff)

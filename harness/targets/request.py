@@ -16,7 +16,7 @@ class TargetOptions:
     opencv_core: Path | None = None
     gpu_workers: int = 2  # the most runs on one GPU at a time
     layers_from: tuple[Path, ...] = ()  # nets, or folders of them, that show a fork's layers in use
-    generated: int = 1100  # configurations, on each device
+    generated: int = 1150  # configurations, on each device
     seed: int = 0  # which ones
 
 

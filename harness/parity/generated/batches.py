@@ -69,7 +69,11 @@ class Prepared:
             "weight_places": places,
             "starts": net.accumulates and {n: _pack(values[f"{n}_start"]) for n in net.weights},
             "outputs": net.outputs,
-            "weighed": [f"{name}_weighed" for name in net.shared_outputs],
+            "weighed": {
+                name if weight else f"{name}_weighed": weight or 1
+                for name, weight in net.objective.items()
+                if net.shapes[name]
+            },
             "gradients": [name[9:] for name in self.right if name.startswith("gradient ")],
             "left_alone": [name for name in net.inputs if name not in overwritten],
             "reloads": net.reloads,
@@ -89,7 +93,7 @@ def prepare(net: Net, choices: Sequence[int], target: Target) -> Prepared:
 def _solver(net: Net, target: Target) -> Any:
     if not net.solver:
         return None
-    fields = net.solver | {"net": "net.prototxt", "snapshot_after_train": False}
+    fields: dict[str, Any] = net.solver | {"net": "net.prototxt", "snapshot_after_train": False}
     if net.reloads:
         fields |= {"snapshot": 2, "snapshot_prefix": "run"}
         fields |= {"snapshot_format": "HDF5"} if net.seed % 2 else {}
@@ -138,7 +142,7 @@ def _outputs_first(item: tuple[str, Any]) -> tuple[bool, str]:
 def write_reproducer(job: Job, failed: Prepared) -> None:
     """The job's last run then needs nothing but its folder, and fails as the net did."""
     gaps = reference.allowed(failed.net, failed.values, failed.right, thorough=True)
-    allowed = {f"allowed {name}": np.asarray(gap) for name, gap in gaps.items()}
+    allowed: Numbers = {f"allowed {name}": gap for name, gap in gaps.items()}
     np.savez(job.path("expected.npz"), **failed.right, **allowed)
     job.copy(REPLAY)
     job.write("plan.json", json.dumps(failed.plan()))

@@ -18,6 +18,7 @@ REGIMES = {
     "zeros": lambda even: 2 * even * (np.abs(even * 1000) % 1 > 0.5),
     "tied": lambda even: np.round(2 * even),
 }
+_SINCE_1_0 = "InfogainLossParameter.axis"
 
 
 class Unsupported(Exception):
@@ -72,6 +73,10 @@ class Net:
 
     def message(self, schema: Schema, types: frozenset[str]) -> Any:
         """Raises Unsupported."""
+        has_five_axes = any(len(shape) > 4 for shape in self.shapes.values())
+        is_recent = has_five_axes or any(layer.setup.recent for layer in self.layers)
+        if is_recent and not schema.has_field(_SINCE_1_0):
+            raise Unsupported("what came with Caffe 1.0")
         net = schema.message("NetParameter")()
         shares = {f"{name}_share": self.shapes[name] for name in self.shared_outputs}
         for name, shape in (
@@ -89,7 +94,7 @@ class Net:
         return net
 
     def _layers(self, schema: Schema, types: frozenset[str]) -> Iterator[dict[str, Any]]:
-        # Caffe asks for a gradient only where weights lie below, so an identity with one goes there.
+        # Caffe asks for a gradient only where weights lie below, so an identity with one is added.
         for name in self.differentiated:
             below = {"name": f"below_{name}", "bottom": [f"{name}_in"], "top": [name]}
             if "Bias" not in types and 2 <= len(self.shapes[name]) <= 4:
@@ -99,10 +104,10 @@ class Net:
                 yield below | {"type": "Bias", "bias_param": {"axis": 0, "num_axes": 0}}
         named = [name for layer in self.layers for name in layer.weights]
         for layer in self.layers:
-            fields = {"name": layer.name, "type": layer.definition.type}
+            fields: dict[str, Any] = {"name": layer.name, "type": layer.definition.type}
             fields |= {"bottom": layer.bottoms, "top": layer.tops, **_settings(layer, schema)}
-            specs = zip(layer.weights, layer.specs or [{}] * len(layer.weights), strict=True)
-            specs = [spec | ({"name": n} if named.count(n) > 1 else {}) for n, spec in specs]
+            pairs = zip(layer.weights, layer.specs or [{}] * len(layer.weights), strict=True)
+            specs = [spec | ({"name": n} if named.count(n) > 1 else {}) for n, spec in pairs]
             fields["param"] = specs if any(specs) else []
             is_last = all(
                 top not in later.tops for later in self._after(layer) for top in layer.tops
@@ -127,9 +132,8 @@ class Net:
 def _settings(layer: Layer, schema: Schema) -> dict[str, dict[str, Any]]:
     """Each setting goes to whichever of the type's messages has it."""
     definition, known = layer.definition, schema.message("LayerParameter").DESCRIPTOR.fields_by_name
-    redefined = definition.redefined_by and schema.has_field(definition.redefined_by)
-    if redefined or (definition.needs_field and not schema.has_field(definition.needs_field)):
-        raise Unsupported(f"another {definition.type}")
+    if definition.redefined_by and schema.has_field(definition.redefined_by):
+        raise Unsupported(f"BVLC's {definition.type}")
     messages: dict[str, dict[str, Any]] = {}
     for name, value in layer.setup.settings.items():
         owners = {p: known[p].message_type.fields_by_name for p in definition.params if p in known}

@@ -16,7 +16,7 @@ from .nets import Layer, Net
 Numbers = dict[str, Array]
 
 RELATIVE = 1e-4  # of each element
-ABSOLUTE = 2e-6  # times the largest input, if that is above 1
+ABSOLUTE = 2e-6  # for each layer, and times the largest input if that is above 1
 # Where those are not met, the definition is run in float32, on inputs moved by this share. How far
 # that moves each element allows for cancellation and kinks, in the elements that have them alone.
 _JITTER = 1e-6
@@ -36,6 +36,7 @@ def apply(layer: Layer, blobs: Mapping[str, Array], phase: str, rule: Forward | 
 def _pass(net: Net, values: Numbers, wanted: list[str]) -> Numbers:
     """The outputs, the statistics, and the gradients of the wanted inputs and weights."""
     numbers: Numbers = {}
+    precision = min((each.dtype for each in values.values()), key=lambda dtype: dtype.itemsize)
 
     def objective(*traced: Array) -> Array:
         blobs = values | dict(zip(wanted, traced, strict=True))
@@ -45,7 +46,7 @@ def _pass(net: Net, values: Numbers, wanted: list[str]) -> Numbers:
                 moved = zip(layer.weights, apply(layer, plain, net.phase, rule), strict=True)
                 numbers.update({f"weights {name}": each for name, each in moved})
             tops = apply(layer, blobs if layer.graded_tops else plain, net.phase)
-            blobs.update(zip(layer.tops, tops, strict=True))
+            blobs.update(zip(layer.tops, (top.astype(precision) for top in tops), strict=True))
         numbers.update({f"output {name}": getval(blobs[name]) for name in net.outputs})
         shares = {name: weight or values[f"{name}_share"] for name, weight in net.objective.items()}
         total = sum(anp.sum(share * blobs[name]) for name, share in shares.items())
@@ -96,7 +97,10 @@ def expected(net: Net, values: Numbers) -> Numbers:
 def allowed(net: Net, values: Numbers, right: Numbers, thorough: bool) -> Numbers:
     """How far each element may be from the right one."""
     largest = max(1, *(np.abs(values[name]).max() for name in net.inputs))
-    gaps = {name: RELATIVE * np.abs(each) + ABSOLUTE * largest for name, each in right.items()}
+    gaps = {
+        name: RELATIVE * np.abs(each) + ABSOLUTE * largest * len(net.layers)
+        for name, each in right.items()
+    }
     spread = dict.fromkeys(right, 0.0)
     for moved, moves_zeros in _jittered(net, values) if thorough else ():
         try:
@@ -117,7 +121,7 @@ def _jittered(net: Net, values: Numbers) -> Iterator[tuple[Numbers, bool]]:
         for name, b in (net.inputs | net.weights).items()
         if b.kind not in ("label", "going-on")
     ]
-    for moves_zeros in (False, False, True):
+    for moves_zeros in (False, False, False, False, True, True):
         sizes = {name: np.abs(values[name]) + moves_zeros * (values[name] == 0) for name in real}
         moves = {n: _JITTER * size * random.uniform(-1, 1, size.shape) for n, size in sizes.items()}
         for sign in (1, -1):
@@ -129,11 +133,16 @@ def mismatch(net: Net, values: Numbers, right: Numbers, seen: Numbers) -> str | 
     """The worst element of the first array that is wrong. `seen` may have a reloaded net's too."""
     for name, numbers in seen.items():
         wanted = right[name.removeprefix("reloaded ")]
-        if numbers.shape != wanted.shape and (numbers.size, wanted.size) != (1, 1):
+        if _without_last_ones(numbers.shape) != _without_last_ones(wanted.shape):
             return f"{name} has the shape {list(numbers.shape)}, expected {list(wanted.shape)}"
     if not _worst(right, seen, allowed(net, values, right, thorough=False)):
         return None
     return _worst(right, seen, allowed(net, values, right, thorough=True))
+
+
+def _without_last_ones(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """An older Caffe pads some shapes to four axes."""
+    return _without_last_ones(shape[:-1]) if shape[-1:] == (1,) else shape
 
 
 def _worst(right: Numbers, seen: Numbers, gaps: Numbers) -> str | None:

@@ -77,6 +77,8 @@ _POWERS = choosing(power=(2.0, 0.0, 3.0, -1.0, 0.5), scale=(0.5, 0.0, -2.0), shi
 
 @define("Power", "power_param", _POWERS)
 def power(x: Array, power: float = 1, scale: float = 1, shift: float = 0) -> Array:
+    if power not in (0, 1, 2) and scale and np.any(shift + scale * getval(x) == 0):
+        raise Invalid  # the catalogue's power-gradient-nan-at-zero
     return (shift + scale * x) ** power
 
 

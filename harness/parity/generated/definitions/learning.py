@@ -1,14 +1,16 @@
 """Dense, normalising and recurrent layers."""
 
+from functools import partial
 from math import prod
 from typing import Any
 
 import autograd.numpy as np
+from autograd.tracer import getval
 
 from ...shapes import Shape
 from ..draws import Draw
 from .elementwise import logistic
-from .record import Array, Blob, Setup, define, weight
+from .record import Array, Blob, Setup, choosing, define, weight
 from .shaping import with_axis
 
 EMBEDDED = 4  # the indices that a first input of labels may hold
@@ -112,19 +114,18 @@ def batch_norm(x: Array, *stored: Array, training: bool, eps: float = 1e-5, **s:
     return np.reshape((rows - mean[:, None]) / np.sqrt(variance[:, None] + eps), x.shape)
 
 
-def _mvns(draw: Draw, shape: Shape) -> Setup:
-    settings = draw.some(normalize_variance=(False, True), across_channels=(True, False))
-    # Caffe's gradient treats eps as if it were too small to matter, which it is meant to be.
-    return Setup(settings | {"eps": 0.1}, graded_tops=0) if draw.maybe(5) else Setup(settings)
+_MVNS = choosing(normalize_variance=(False, True), across_channels=(True, False), eps=(0.1,))
 
 
-@define("MVN", "mvn_param", _mvns, axes=(4, 4), keeps_top=False, ties=False)
+@define("MVN", "mvn_param", _MVNS, axes=(4, 4), keeps_top=False, ties=False)
 def mvn(x: Array, normalize_variance: bool = True, eps: float = 1e-9, **settings: Any) -> Array:
     axes = (1, 2, 3) if settings.get("across_channels") else (2, 3)
     centred = x - np.mean(x, axes, keepdims=True)
     if not normalize_variance:
         return centred
-    return centred / (np.sqrt(np.mean(centred**2, axes, keepdims=True)) + eps)
+    variance = np.mean(centred**2, axes, keepdims=True)
+    # It divides by the deviation plus eps. Its gradient takes that as a constant under the root.
+    return centred / np.sqrt(variance + eps * (2 * np.sqrt(getval(variance)) + eps))
 
 
 def _lstm_units(draw: Draw, shape: Shape) -> Setup:
@@ -164,7 +165,7 @@ def _unrolled(blobs: tuple[Array, ...], has_static: bool, states: int) -> tuple[
     return terms, going_on, first or [zeros, zeros], others
 
 
-@define("LSTM", "recurrent_param", lambda *given: _recurrents(*given, 4, 2), axes=(3, 4))
+@define("LSTM", "recurrent_param", partial(_recurrents, gates=4, states=2), axes=(3, 4))
 def lstm(*blobs: Array, has_static: bool, states: int, steps: int, **_: Any) -> Array:
     terms, going_on, (hidden, cell), (w,) = _unrolled(blobs, has_static, states)
     outputs = []
@@ -175,7 +176,7 @@ def lstm(*blobs: Array, has_static: bool, states: int, steps: int, **_: Any) -> 
     return [np.concatenate(outputs), *[hidden, cell][:states]]
 
 
-@define("RNN", "recurrent_param", lambda *given: _recurrents(*given, 1, 1), axes=(3, 4))
+@define("RNN", "recurrent_param", partial(_recurrents, gates=1, states=1), axes=(3, 4))
 def rnn(*blobs: Array, has_static: bool, states: int, steps: int, **_: Any) -> Array:
     terms, going_on, (hidden, *_unused), (w, w_out, b_out) = _unrolled(blobs, has_static, states)
     outputs = []

@@ -72,7 +72,7 @@ def _infogains(draw: Draw, shape: Shape) -> Setup:
     settings, labels = _labelled(draw, shape)
     classes = shape[settings.get("axis", 1)]
     gains = Blob((1, 1, classes, classes), "probability", graded=False)
-    return Setup(settings | draw.some(normalization=_MODES), [labels, gains])
+    return Setup(settings | draw.some(normalization=_MODES), [labels, gains], recent=True)
 
 
 @define(
@@ -80,7 +80,6 @@ def _infogains(draw: Draw, shape: Shape) -> Setup:
     "infogain_loss_param loss_param",
     _infogains,
     axes=(2, 4),
-    needs_field="InfogainLossParameter.axis",  # before it, the layer took probabilities
 )
 def infogain_loss(x: Array, labels: Array, gains: Array, axis: int = 1, **s: Any) -> Array:
     rows, classes = _rows(_log_softmax(x, axis), labels, axis, s.get("ignore_label"))
@@ -115,11 +114,11 @@ def euclidean_loss(x: Array, target: Array) -> Array:
 
 
 def _cross_entropies(draw: Draw, shape: Shape) -> Setup:
-    # Old builds have these settings for other losses, and this one does not read them.
     settings = draw.some(ignore_label=(2,)) | _normalisation(draw) if draw.maybe() else {}
     hard = Blob(shape, "label", 2 + ("ignore_label" in settings))
     soft = Blob(shape, "probability", graded=False)
-    return Setup(settings, [hard if "ignore_label" in settings or draw.maybe() else soft])
+    target = hard if "ignore_label" in settings or draw.maybe() else soft
+    return Setup(settings, [target], recent=bool(settings))
 
 
 @define("SigmoidCrossEntropyLoss", "loss_param", _cross_entropies)

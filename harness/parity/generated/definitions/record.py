@@ -38,6 +38,7 @@ class Setup:
     tops: int = 1
     graded_tops: int | None = None  # how many of them take a gradient back; by default, all
     context: Mapping[str, Any] = field(default_factory=dict)  # for the definition, and not Caffe
+    recent: bool = False  # a Caffe from before 1.0 may refuse it, or not read its settings
 
 
 Setups = Callable[[Draw, Shape], Setup]
@@ -61,7 +62,6 @@ class Definition:
     plain_sum: bool = False  # its top's shape depends on values, so nothing can be paired with it
     composes: bool = True  # it may be part of a larger net
     redefined_by: str | None = None  # a field that only forks have which mean another layer by it
-    needs_field: str | None = None  # one that came with the meaning defined here
     statistics: Forward | None = None  # as `forward`, for weights that the forward pass moves
 
 

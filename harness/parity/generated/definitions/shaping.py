@@ -27,7 +27,7 @@ def _concats(draw: Draw, shape: Shape) -> Setup:
     settings = with_axis(draw, shape, old_name="concat_dim")
     axis = next(iter(settings.values()), 1)
     others = [_with_side(shape, axis, draw.between(1, 3)) for _ in range(draw.pick(1, 2, 3, 0))]
-    return Setup(settings, [Blob(each) for each in others])
+    return Setup(settings, [Blob(each) for each in others], recent=not others)
 
 
 @define("Concat", "concat_param", _concats)
@@ -42,7 +42,7 @@ def _slices(draw: Draw, shape: Shape) -> Setup:
     if points:
         return Setup(settings | {"slice_point": points}, tops=len(points) + 1)
     tops = draw.pick(*(count for count in range(side, 0, -1) if side % count == 0))
-    return Setup(settings, tops=tops, context={"tops": tops})
+    return Setup(settings, tops=tops, context={"tops": tops}, recent=tops == 1)
 
 
 @define("Slice", "slice_param", _slices)
@@ -106,7 +106,8 @@ def _crops(draw: Draw, shape: Shape) -> Setup:
     sides = [side - draw.between(0, side - 1) for side in shape]
     room = [side - kept for side, kept in zip(shape, sides, strict=True)][start:]
     offsets = draw.pick([], [draw.between(0, min(room))], [draw.between(0, most) for most in room])
-    return Setup(settings | {"offset": offsets}, [Blob(tuple(sides), graded=False)])
+    like = Blob(tuple(sides), graded=False)
+    return Setup(settings | {"offset": offsets}, [like], recent=len(shape) < 2)
 
 
 @define("Crop", "crop_param", _crops, keeps_top=False)

@@ -76,7 +76,8 @@ def _convolutions(draw: Draw, shape: Shape, transposed: bool = False) -> Setup:
     settings |= draw.some(bias_term=(False, True))
     first, second = (shape[axis], outputs) if transposed else (outputs, shape[axis])
     bias = [weight(outputs)] * settings.get("bias_term", True)
-    return Setup(settings, weights=[weight(first, second // groups, *kernel), *bias])
+    weights = [weight(first, second // groups, *kernel), *bias]
+    return Setup(settings, weights=weights, recent=len(shape) != 4)
 
 
 def _with_bias(y: Array, bias: Sequence[Array], lead: Shape, sides: Sequence[int]) -> Array:
@@ -112,7 +113,11 @@ def deconvolution(x: Array, w: Array, *bias: Array, axis: int = 1, group: int = 
     return _with_bias(y, bias, lead, outputs)
 
 
-@define("Im2col", "convolution_param", lambda *given: Setup(_patches(*given)[0]), axes=(3, 5))
+def _columns(draw: Draw, shape: Shape) -> Setup:
+    return Setup(_patches(draw, shape)[0], recent=len(shape) != 4)
+
+
+@define("Im2col", "convolution_param", _columns, axes=(3, 5))
 def im2col(x: Array, axis: int = 1, **settings: Any) -> Array:
     lead, sides = x.shape[:axis], x.shape[axis:][1:]
     outputs = _convolved(sides, geometry := _geometry(settings, len(sides)))
@@ -155,7 +160,8 @@ def pooling(x: Array, pool: str = "MAX", with_mask: bool = False, **settings: An
 
 
 def _pyramids(draw: Draw, shape: Shape) -> Setup:
-    return Setup({"pyramid_height": draw.pick(2, 1, 3)} | draw.some(pool=("AVE", "MAX")))
+    height = draw.pick(2, 1, 3)
+    return Setup({"pyramid_height": height} | draw.some(pool=("AVE", "MAX")), recent=height == 1)
 
 
 @define("SPP", "spp_param", _pyramids, axes=(4, 4))

@@ -1,0 +1,233 @@
+"""Data layers with drawn settings, held to what their transformations are defined to do."""
+
+from dataclasses import dataclass
+from itertools import product
+
+from caffe_faults import Check, needs
+from caffe_faults.experiment.prototxt import Word, fields_text
+from caffe_faults.nets import lazy_numpy as np
+from caffe_faults.nets.layers import layer
+
+check = Check(id="generated-data", title="Data layers and transformations follow their definitions")
+
+CONFIGURATIONS = 12
+SAMPLES = 40  # read from each: enough that a fair coin shows both its sides
+
+
+@dataclass
+class Feed:
+    """A drawn layer, and the records that it should deliver in order, again and again."""
+
+    text: str
+    pictures: object
+    labels: object
+    batch: int
+    phase: str
+    transform: dict
+    mean: object = 0
+    preparation: str = ""
+
+
+def draw_records(draw, channels=(3, 1), least_side=1):
+    random = np.random.RandomState(draw.between(0, 9999))
+    shape = (draw.between(1, 7), draw.pick(*channels))
+    shape += (draw.between(least_side, 7), draw.between(least_side, 7))
+    return random.randint(0, 256, shape).astype("uint8"), random.permutation(shape[0]) * 2 + 1
+
+
+def transformed_feed(job, draw, name, kind, settings, pictures, labels):
+    transform, mean = draw.some(scale=(0.5, -2), mirror=(True,)), 0
+    transform |= draw.some(crop_size=range(1, min(pictures.shape[2:]) + 1))
+    centring = draw.pick("none", "one", "each", "file")
+    if centring == "file":
+        mean = np.arange(pictures[0].size).reshape(pictures[0].shape) * 0.75
+        job.blob_file(f"{name}.mean", mean)
+        transform["mean_file"] = f"{name}.mean"
+    elif centring != "none":
+        transform["mean_value"] = [10, 20, 35][: pictures.shape[1] if centring == "each" else 1]
+        mean = np.reshape(transform["mean_value"], (-1, 1, 1))
+    batch, ((param, fields),) = draw.between(1, 4), settings.items()
+    body = fields_text(**{param: fields | {"batch_size": batch}}, transform_param=transform)
+    text = layer("feed", kind, (), ("data", "label"), body)
+    return Feed(text, pictures, labels, batch, draw.pick("TEST", "TRAIN"), transform, mean)
+
+
+def database(job, draw, name):
+    pictures, labels = draw_records(draw)
+    form = draw.pick("bytes", "floats", "encoded")
+    pictures = pictures.astype("f") / 3 - 20 if form == "floats" else pictures
+    job.lmdb(name, map(job.png, pictures) if form == "encoded" else pictures, labels)
+    settings = {"data_param": {"source": name, "backend": Word("LMDB")}}
+    return transformed_feed(job, draw, name, "Data", settings, pictures, labels)
+
+
+def image_list(job, draw, name):
+    pictures, labels = draw_records(draw)
+    fields = {"source": f"{name}.txt"} | ({"is_color": False} if pictures.shape[1] == 1 else {})
+    fields |= draw.some(root_folder=(f"{name}/",))
+    for number, picture in enumerate(pictures):
+        job.write(f"{name}/{number}.png", job.png(picture))
+    folder = "" if "root_folder" in fields else f"{name}/"
+    job.write(f"{name}.txt", "".join(f"{folder}{n}.png {x}\n" for n, x in enumerate(labels)))
+    if draw.maybe(3):  # plain pictures stay plain, however they are resized
+        fields |= {"new_height": draw.between(2, 5), "new_width": draw.between(2, 5)}
+        for number, picture in enumerate(pictures):
+            job.write(f"{name}/{number}.png", job.png(picture * 0 + picture[:, :1, :1]))
+        pictures = np.tile(pictures[:, :, :1, :1], (fields["new_height"], fields["new_width"]))
+    settings = {"image_data_param": fields}
+    return transformed_feed(job, draw, name, "ImageData", settings, pictures, labels)
+
+
+def hdf5_files(job, draw, name):
+    pictures, labels = draw_records(draw)
+    cuts = [cut for cut in range(1, len(labels)) if draw.maybe(3)]
+    parts = list(zip(np.split(pictures, cuts), np.split(labels, cuts), strict=True))
+    for number, (data, label) in enumerate(parts):
+        job.hdf5(f"{name}-{number}", data=data, label=label)
+    job.write(f"{name}.txt", "".join(f"{name}-{number}.h5\n" for number in range(len(parts))))
+    batch = draw.between(1, 5)
+    body = fields_text(hdf5_data_param={"source": f"{name}.txt", "batch_size": batch})
+    text = layer("feed", "HDF5Data", (), ("data", "label"), body)
+    return Feed(text, pictures, labels, batch, "TRAIN", {})
+
+
+def memory(job, draw, name):
+    pictures, labels = draw_records(draw)
+    batch = draw.pick(*(size for size in range(1, 8) if len(labels) % size == 0))
+    np.savez(job.path(name), data=pictures.astype("f"), label=labels.astype("f"))
+    sides = dict(zip(("channels", "height", "width"), pictures.shape[1:], strict=True))
+    body = fields_text(memory_data_param=sides | {"batch_size": batch})
+    give = f"kept = dict(np.load('{name}.npz')); net.set_input_arrays(kept['data'], kept['label'])"
+    text = layer("feed", "MemoryData", (), ("data", "label"), body)
+    return Feed(text, pictures, labels, batch, "TRAIN", {}, preparation=give)
+
+
+def views(feed, picture):
+    """What a record may become, by its crop's corner and by whether it is mirrored."""
+    whole = (picture.astype(float) - feed.mean) * feed.transform.get("scale", 1.0)
+    height, width = ((feed.transform.get("crop_size") or side) for side in picture.shape[1:])
+    room = picture.shape[1] - height, picture.shape[2] - width
+    corners = [range(most + 1) if feed.phase == "TRAIN" else [most // 2] for most in room]
+    steps = (1, -1) if feed.transform.get("mirror") else (1,)
+    return {
+        (top, left, step): whole[:, top : top + height, left : left + width][:, :, ::step]
+        for top, left, step in product(*corners, steps)
+    }
+
+
+def expect_delivered(job, feed, data, labels):
+    told = f"in phase {feed.phase}, {' '.join(feed.text.split())}"
+    order = np.arange(len(data)) % len(feed.labels)
+    job.expect_close(np.ravel(labels), feed.labels[order], f"the labels {told}")
+    possible, met = [views(feed, picture) for picture in feed.pictures], set()
+    for number, sample in enumerate(np.array(data)):
+        fitting = {
+            key
+            for key, view in possible[order[number]].items()
+            if view.shape == sample.shape and np.allclose(view, sample, 1e-5, 1e-4)
+        }
+        job.expect(fitting, f"sample {number} is not its record, transformed, {told}")
+        met |= fitting
+    for place, what in enumerate(("row of a crop", "column of a crop", "mirroring")):
+        choices, seen = ({key[place] for key in keys} for keys in (possible[0], met))
+        job.expect(len(seen) >= min(len(choices), 2), f"the {what} never varies {told}")
+
+
+def deliveries(job, source):
+    from caffe_faults.parity.generated.draws import Draw
+
+    draws = (Draw(f"{job.target.options.seed} data {n}") for n in range(CONFIGURATIONS))
+    feeds = [source(job, draw, f"feed{number}") for number, draw in enumerate(draws)]
+    for number, feed in enumerate(feeds):
+        # The product by 1 makes a GPU job read the batch from the device's copy.
+        job.net(feed.text, layer("seen", "Power", "data"), name=f"net{number}.prototxt")
+    run = job.python(f"""
+        delivered = []
+        for number, (phase, batch, preparation) in enumerate(
+            {[(feed.phase, feed.batch, feed.preparation) for feed in feeds]}
+        ):
+            net = caffe.Net("net%d.prototxt" % number, getattr(caffe, phase))
+            exec(preparation)
+            data, labels = [], []
+            for _ in range({SAMPLES} // batch):
+                net.forward()
+                data.extend(net.blobs["seen"].data.copy())
+                labels.extend(net.blobs["label"].data.copy())
+            delivered.append([data, labels])
+        report(delivered=delivered)
+    """)
+    for feed, (data, labels) in zip(feeds, run["delivered"], strict=True):
+        expect_delivered(job, feed, data, labels)
+    job.configurations = len(feeds)
+
+
+for kind, source, more in (
+    ("Data", database, [needs.opencv]),
+    ("ImageData", image_list, []),
+    ("HDF5Data", hdf5_files, []),
+    ("MemoryData", memory, []),
+):
+    check.case(variant=kind, arguments={"source": source}, needs=[needs.layer(kind), *more])(
+        deliveries
+    )
+
+
+@check.case(needs=[needs.layer("DummyData")])
+def dummy_data(job):
+    """A constant top is filled once, and a random one in every pass."""
+    fillers = [{"value": 3}, {"type": "uniform", "min": 1, "max": 2}]
+    each = {"num": [2, 50], "channels": [3, 2], "height": [1, 2], "width": [4, 5]}
+    once = {"num": 1, "channels": 2, "height": 3, "width": 1}
+    job.net(
+        layer(
+            "a",
+            "DummyData",
+            (),
+            ("three", "noise"),
+            fields_text(dummy_data_param=each | {"data_filler": fillers}),
+        ),
+        layer("b", "DummyData", (), ("zeros", "more"), fields_text(dummy_data_param=once)),
+    )
+    run = job.python("""
+        net = caffe.Net("net.prototxt", caffe.TEST)
+        report(**net.forward())
+        net.blobs["three"].data[...] = 7
+        report(again=net.forward())
+    """)
+    noise = np.array(run["noise"])
+    job.expect_close(run["three"], np.full((2, 3, 1, 4), 3), "the constant")
+    job.expect_close(run["again"]["three"], np.full((2, 3, 1, 4), 7), "the constant, once set")
+    job.expect_close([run["zeros"], run["more"]], np.zeros((2, 1, 2, 3, 1)), "the default")
+    job.expect(noise.shape == (50, 2, 2, 5), f"the noise has the shape {noise.shape}")
+    job.expect_close([noise.min(), noise.mean(), noise.max()], [1, 1.5, 2], "the noise", 0.04)
+    job.expect(run["again"]["noise"] != run["noise"], "the noise is the same in the next pass")
+
+
+@check.case(needs=[needs.layer("WindowData")])
+def windows(job):
+    """A batch is background windows and then objects, each grown by its context and mirrored."""
+    channel, row, column = np.indices((3, 14, 16))
+    picture = (20 * channel + 5 * row + 9 * column).astype("uint8")
+    job.write("0.png", job.png(picture))
+    rows = "2 0.9 3 2 6 5\n1 0.3 0 0 9 9\n3 0.1 8 6 11 9\n"  # class, overlap and corners
+    job.write("windows.txt", f"# 0\n0.png\n3\n14\n16\n3\n{rows}")
+    settings = dict(source="windows.txt", batch_size=4, fg_fraction=0.25, context_pad=2)
+    body = fields_text(
+        window_data_param=settings | dict(fg_threshold=0.5, bg_threshold=0.2, scale=0.5),
+        transform_param=dict(crop_size=8, mirror=True, mean_value=[10, 20, 30]),
+    )
+    job.net(layer("feed", "WindowData", (), ("data", "label"), body))
+    run = job.python("""
+        net = caffe.Net("net.prototxt", caffe.TRAIN)
+        batches = [{name: blob.copy() for name, blob in net.forward().items()} for _ in range(10)]
+        report(**{name: np.concatenate([each[name] for each in batches]) for name in batches[0]})
+    """)
+    job.expect_close(np.ravel(run["label"]), [0, 0, 0, 2] * 10, "the labels")
+    centred, steps = (picture - np.reshape([10, 20, 30], (3, 1, 1))) * 0.5, set()
+    for number, sample in enumerate(np.array(run["data"])):
+        # The layer takes one more row and column and resizes, so a pixel's slope is allowed.
+        window = centred[:, :8, 1:9] if number % 4 == 3 else centred[:, 4:12, 6:14]
+        fitting = {step for step in (1, -1) if np.allclose(sample, window[:, :, ::step], atol=7.5)}
+        job.expect(fitting, f"sample {number} is not its window with 2 pixels around it")
+        steps |= fitting
+    job.expect(len(steps) == 2, "the mirroring never varies")
