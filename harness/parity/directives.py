@@ -11,7 +11,8 @@ from typing import Any
 from .shapes import Shape
 
 _EXCUSE = re.compile(
-    r"^# *(cpu-only|gpu-only|one-pass|fixed-shape|not-derivative): *(\S.*)", re.MULTILINE
+    r"^# *(cpu-only|gpu-only|one-pass|fixed-shape|mixes-samples|not-derivative): *(\S.*)",
+    re.MULTILINE,
 )
 # The values may go on over further comment lines, which hold only numbers and brackets.
 _VALUES = re.compile(r"^# *values +([^\s:]+): *(.*(?:\n#[-+\d \t.,eE\[\]]*$)*)", re.MULTILINE)

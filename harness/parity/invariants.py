@@ -29,6 +29,16 @@ def expect_accumulation(job: Job, seen: Observation, weights: bool) -> None:
             expect_alike(job, gradient, seen.arrays["gradient"][name], f"gradient {name} {rule}")
 
 
+def expect_the_same_rearranged(job: Job, seen: Observation) -> None:
+    ways = {
+        "reloaded": "after its weights are saved and loaded",
+        "reversed": "depends on a sample's place in the batch (if it should, see mixes-samples)",
+    }
+    for way, how in ways.items():
+        for name, values in sorted(seen.arrays[f"{way} output"].items()):
+            expect_alike(job, values, seen.arrays["output"][name], f"output {name} {how}")
+
+
 def expect_no_memory(job: Job, seen: Observation, ignored: Collection[str] = ()) -> None:
     """A net that has had other inputs, or another shape, gives what a new one gives."""
     for kind in [kind for kind in seen.arrays if kind.startswith("used ")]:

@@ -135,6 +135,7 @@ def _expect_invariants(job: Job, subject: Subject, seen: Observation) -> None:
     invariants.expect_slopes(job, seen)
     if seen.run["steady"]:
         invariants.expect_accumulation(job, seen, weights=subject.passes > 1)
+    invariants.expect_the_same_rearranged(job, seen)
     invariants.expect_no_memory(job, seen)
 
 

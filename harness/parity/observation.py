@@ -44,6 +44,8 @@ class Subject:
     outputs: Sequence[str] = ()  # by default, the net's
     objective: Sequence[str] = ()  # the outputs whose gradients flow back; by default, all
     reshapes: bool = True  # whether it must follow a change of its inputs' shapes
+    samples_apart: bool = False  # whether the order of its batch must not matter
+    shares_of: Mapping[str, str] = field(default_factory=dict)  # outputs weighed as others are
     zeros_count: bool = True  # whether a gradient that is all zeros is held to the slopes too
 
 

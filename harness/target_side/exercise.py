@@ -45,7 +45,8 @@ class Seeded(object):
         """The objective is a random weighted sum of the outputs."""
         if (name, shape) not in self._shares:
             counts = name in (self.plan["objective"] or self.outputs)
-            self._shares[name, shape] = seeding.generator(name).uniform(0.5, 1.5, shape) * counts
+            random = seeding.generator(self.plan["shares_of"].get(name, name))
+            self._shares[name, shape] = random.uniform(0.5, 1.5, shape) * counts
         return self._shares[name, shape]
 
     def forward(self):
@@ -150,6 +151,8 @@ def exercise(plan):
                 keep(plan, "slopes", {name: rows})
                 flat += [name] if differences.is_flat(source, name) else []
         report(flat=flat)
+    if steady and plan["twins"]:
+        _rearrange(plan, outputs)
     for title, file in plan["twins"][: None if steady else int(repeatable)]:
         _reuse(plan, title, file)
     report(stage="clean-up")
@@ -181,6 +184,24 @@ def _repeat(net, first_outputs):
     frozen = seeding.weights_of(net.net, plan["frozen"])
     keep(plan, "statistic", {name: blob.data for name, blob in frozen.items()})
     return steady
+
+
+def _rearrange(plan, outputs):
+    # type: (dict[str, Any], dict[str, Any]) -> None
+    """The same forward pass from saved weights, and on the batch in reverse."""
+    net = Seeded(plan)
+    if net.weights:
+        net.net.save("net.caffemodel")
+        for blob in net.weights.values():
+            blob.data[...] = 0
+        net.net.copy_from("net.caffemodel")
+        keep(plan, "reloaded output", net.step())
+    if plan["samples_apart"]:
+        for blob in net.inputs.values():
+            batch, blob.data[...] = len(blob.data), blob.data[::-1].copy()
+        reverse = net.step()
+        apart = [name for name in outputs if outputs[name].shape[:1] == (batch,)]
+        keep(plan, "reversed output", {name: reverse[name][::-1] for name in apart})
 
 
 def _reuse(plan, title, file):

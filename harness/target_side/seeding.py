@@ -111,7 +111,7 @@ def input_values(name, shape, first=(1, 1, 1, 1), scale=1.0, salt=""):
         return 0.5 + ranks / float(count)
     if name.startswith("fraction"):
         return (ranks + 0.5) / count
-    return 4 * (ranks + 0.3) / count - 2
+    return (4 * (ranks + 0.3) / count - 2) * (30 if name.startswith("large_data") else 1)
 
 
 def weights_of(net, layers):

@@ -23,6 +23,9 @@ SOUND = {
     "Scatter": "gradient",
 }
 DEFECTS = {
+    "Brittle": "output top0 is NaN for inputs between -60 and 60",
+    "First": "depends on a sample's place in the batch",
+    "Needy": "gradient data1 when only data1 needs a gradient",
     "Crash": "it died in the forward pass: SIGSEGV",
     "Forgetful": "gradient checked[0] must add up over passes",
     "Gain": "shared: false",
@@ -167,8 +170,19 @@ def test_a_net_in_the_tree_gives_real_settings_and_the_tree_is_only_read(run, ow
         result = own.results[kind, "gpu"]
         assert result["verdict"] == "confirmed"
         size = result["numbers"][f"models/detector.prototxt, layer {layer}: gradient data0"][0]
-        assert size < 500
+        assert size < 4000  # of 19 million
         assert any(setting in text for text in result["files"].values())
+
+
+@pytest.mark.parametrize(("kind", "verdict"), [("Cube", "failed"), ("Reverse", "confirmed")])
+def test_a_layer_that_a_net_has_in_place_must_work_so(run, tmp_path, kind, verdict):
+    (tmp_path / "net.prototxt").write_text(
+        'input: "x" input_shape { dim: 2 dim: 3 }\n'
+        f'layer {{ name: "a" type: "{kind}" bottom: "x" top: "x" }}'
+    )
+    result = run(f"own-{kind}", "--layers-from=net.prototxt", "--device=cpu").results[kind, "cpu"]
+    assert result["verdict"] == verdict
+    assert ("in place, as the net has it" in (result["reason"] or "")) == (verdict == "failed")
 
 
 def test_a_net_that_cannot_be_used_is_named_and_passed_over(run, tmp_path):

@@ -19,7 +19,7 @@ from .nets import Net, Unsupported
 
 _BATCH = 200
 _DRAWS_PER_NET = 30  # before a family is given up as one that the target cannot run
-_SHRINKING_ROUNDS = 12
+_SHRINKING_ROUNDS = 20
 _CANDIDATES_PER_ROUND = 40
 
 

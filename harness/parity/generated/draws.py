@@ -57,3 +57,9 @@ def simpler(choices: Sequence[int]) -> Iterator[tuple[int, ...]]:
     for place, choice in enumerate(choices):
         for lower in {choice // 2, choice - 1} - {0, -1}:
             yield (*choices[:place], lower, *choices[place + 1 :])
+    # One fewer of something leaves the choices that were made for it, which misplace the rest.
+    for place in (place for place, choice in enumerate(choices) if choice):
+        fewer = (*choices[:place], choices[place] - 1, *choices[place + 1 :])
+        for start in range(place + 1, min(place + 12, len(choices))):
+            for length in (1, 2, 3):
+                yield (*fewer[:start], *fewer[start + length :])

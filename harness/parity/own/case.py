@@ -10,6 +10,7 @@ from ...experiment.signals import WrongResult
 from ..observation import observe
 from . import judging
 from .configuration import Configuration
+from .equivalents import expect_equivalents
 from .finding import Found, find
 from .judging import Exercised
 from .sources import check_source
@@ -99,6 +100,8 @@ class _Examination:
             self.remarks |= dict.fromkeys(judging.expect_sound(job, done))
             if cpu:
                 judging.expect_like_cpu(job, done, cpu)
+            if not varied and done.seen.run["repeatable"]:
+                expect_equivalents(job, done)
             # Where another configuration already fails, a baseline sees this one go.
             job.record(f"{configuration.title}: its clean result", [1])
         except WrongResult as wrong:

@@ -36,6 +36,7 @@ class Configuration:
     phase: str = "TRAIN"
     folder: Path | None = None  # where its Python module may be
     excuses: Mapping[str, str] = field(default_factory=dict)
+    in_place: bool = False  # in the net that it was cut from
     doubtful: bool = False  # the layer may not be meant for such inputs
 
     @property
@@ -58,6 +59,12 @@ class Configuration:
         inputs = list(self.inputs)
         inputs[number] = replace(inputs[number], **changes)
         return replace(self, inputs=tuple(inputs))
+
+    def _has_samples_apart(self) -> bool:
+        """Maps alone. With rows or flags, the first axis may be time, or hold pairs."""
+        batch = self.inputs[0].shape[:1]
+        maps = (x.kind in _REAL and len(x.shape) == 4 and x.shape[:1] == batch for x in self.inputs)
+        return all(maps) and "mixes-samples" not in self.excuses
 
     def subject(self, schema: Schema, differentiated: Sequence[str] | None = None) -> Subject:
         """With `differentiated`, even if empty, it has a backward pass."""
@@ -90,6 +97,7 @@ class Configuration:
             first=LAYER,
             outputs=self.top_names,
             reshapes="fixed-shape" not in self.excuses,
+            samples_apart=self._has_samples_apart(),
             zeros_count=False,
         )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...catalogue.conditions import in_place
 from ...experiment.trial import scratch_job
 from ...running.command import BARE_STACK
 from ...running.supervisor import TARGET_SIDE
@@ -42,6 +43,7 @@ def settings_from(use: Use) -> Configuration:
         phase="TEST" if _phases(use.layer) == {1} else "TRAIN",
         folder=use.path.parent,
         excuses=use.directives.excuses,
+        in_place=in_place(use.layer),
     )
 
 

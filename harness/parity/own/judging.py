@@ -131,6 +131,7 @@ def expect_sound(job: Job, done: Exercised) -> Iterator[str]:
         weights_are_excused = excused.keys() - set(seen.run["inputs"])
         adds_up = "one-pass" not in done.configuration.excuses and not weights_are_excused
         invariants.expect_accumulation(job, seen, weights=adds_up and _has_iter_size(job))
+        invariants.expect_the_same_rearranged(job, seen)
     elif not learns:
         yield from [] if seen.run["draws"] else ["each pass depends on those before it"]
         return

@@ -46,6 +46,27 @@ OWN_LAYER(Sized, NeuronLayer)
   BACKWARD(cpu) { EACH DX = 2 * DY; }
 END_LAYER(Sized);
 
+OWN_LAYER(Brittle, NeuronLayer)
+  FORWARD(cpu) { EACH Y = (std::exp(2 * X) - 1) / (std::exp(2 * X) + 1); }
+  BACKWARD(cpu) { EACH DX = DY * (1 - Y * Y); }
+END_LAYER(Brittle);
+
+// Every sample is scaled by the first sample's first value.
+OWN_LAYER(First, NeuronLayer)
+  FORWARD(cpu) { EACH Y = X * bottom[0]->cpu_data()[0]; }
+  BACKWARD(cpu) {}
+END_LAYER(First);
+
+OWN_LAYER(Needy, Layer)
+  int ExactNumBottomBlobs() const { return 2; }
+  void Reshape(BLOBS bottom, BLOBS top) { top[0]->ReshapeLike(*bottom[0]); }
+  FORWARD(cpu) { EACH Y = X - bottom[1]->cpu_data()[i]; }
+  BACKWARD(cpu) {
+    if (!down[0]) return;
+    EACH bottom[1]->mutable_cpu_diff()[i] = -(DX = DY);
+  }
+END_LAYER(Needy);
+
 OWN_LAYER(Crash, NeuronLayer)
   FORWARD(cpu) { raise(SIGSEGV); }
   BACKWARD(cpu) {}
