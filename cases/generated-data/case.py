@@ -207,10 +207,14 @@ def dummy_data(job):
 def windows(job):
     """A batch is background windows and then objects, each grown by its context and mirrored."""
     channel, row, column = np.indices((3, 14, 16))
-    picture = (20 * channel + 5 * row + 9 * column).astype("uint8")
-    job.write("0.png", job.png(picture))
-    rows = "2 0.9 3 2 6 5\n1 0.3 0 0 9 9\n3 0.1 8 6 11 9\n"  # class, overlap and corners
-    job.write("windows.txt", f"# 0\n0.png\n3\n14\n16\n3\n{rows}")
+    job.write("0.png", job.png((40 + 20 * channel + 5 * row + 7 * column).astype("uint8")))
+    # By class, the first corner of a window of 4x4. The context of two goes over an edge.
+    corners = {0: (8, 6), 1: (3, 2), 2: (0, 0), 3: (12, 10)}
+    rows = [
+        f"{n or 4} {0.9 if n else 0.1} {x} {y} {x + 3} {y + 3}" for n, (x, y) in corners.items()
+    ]
+    rows.append("5 0.3 0 0 9 9")  # between the thresholds, and so never taken
+    job.write("windows.txt", "\n".join(["# 0", "0.png", "3", "14", "16", "5", *rows, ""]))
     settings = dict(source="windows.txt", batch_size=4, fg_fraction=0.25, context_pad=2)
     body = fields_text(
         window_data_param=settings | dict(fg_threshold=0.5, bg_threshold=0.2, scale=0.5),
@@ -219,15 +223,25 @@ def windows(job):
     job.net(layer("feed", "WindowData", (), ("data", "label"), body))
     run = job.python("""
         net = caffe.Net("net.prototxt", caffe.TRAIN)
-        batches = [{name: blob.copy() for name, blob in net.forward().items()} for _ in range(10)]
+        batches = [{name: blob.copy() for name, blob in net.forward().items()} for _ in range(80)]
         report(**{name: np.concatenate([each[name] for each in batches]) for name in batches[0]})
     """)
-    job.expect_close(np.ravel(run["label"]), [0, 0, 0, 2] * 10, "the labels")
-    centred, steps = (picture - np.reshape([10, 20, 30], (3, 1, 1))) * 0.5, set()
-    for number, sample in enumerate(np.array(run["data"])):
-        # The layer takes one more row and column and resizes, so a pixel's slope is allowed.
-        window = centred[:, :8, 1:9] if number % 4 == 3 else centred[:, 4:12, 6:14]
-        fitting = {step for step in (1, -1) if np.allclose(sample, window[:, :, ::step], atol=7.5)}
+    labels = np.reshape(run["label"], (-1, 4)).astype(int)
+    is_ordered = not labels[:, :3].any() and set(labels[:, 3]) == {1, 2, 3}
+    job.expect(is_ordered, "a batch is not three backgrounds and then one of the objects")
+    steps = set()
+    for number, (sample, label) in enumerate(zip(np.array(run["data"]), labels.flat, strict=True)):
+        fitting = {step for step in (1, -1) if is_window(sample[:, :, ::step], *corners[label])}
         job.expect(fitting, f"sample {number} is not its window with 2 pixels around it")
         steps |= fitting
     job.expect(len(steps) == 2, "the mirroring never varies")
+
+
+def is_window(sample, left, top):
+    """Zero beyond the picture. The layer takes a pixel more and resizes, so one may be off."""
+    channel, row, column = np.indices(sample.shape)
+    row, column = row + top - 2, column + left - 2
+    centred = (30 + 10 * channel + 5 * row + 7 * column) * 0.5
+    inside = (row >= 0) & (row < 13) & (column >= 0) & (column < 15)
+    outside = (row < 0) | (row > 13) | (column < 0) | (column > 15)
+    return np.allclose(sample[inside], centred[inside], atol=6.5) and not sample[outside].any()

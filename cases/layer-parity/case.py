@@ -33,6 +33,36 @@ def dropout_in_training(job):
     job.expect_close(run["gradient"], kept * 3 / 0.8, "the gradient")
 
 
+@check.case(devices=["gpu"])
+def stochastic_pooling(job):
+    """It has no CPU code. Training draws from each window by value, and testing takes the mean."""
+    settings = "pool: STOCHASTIC kernel_h: 3 kernel_w: 2 stride_h: 2 stride_w: 1"
+    shape = (40, 3, 5, 6)
+    pool = layer("drawn", "Pooling", "data", body=f"pooling_param {{ {settings} }}")
+    job.net("force_backward: true\n", inputs(data=shape), pool)
+    data = 1 + np.random.RandomState(0).permutation(np.prod(shape)).reshape(shape)
+    job.array("data.npy", data)
+    run = job.python("""
+        for name, phase in ("tested", caffe.TEST), ("drawn", caffe.TRAIN):
+            net = caffe.Net("net.prototxt", phase)
+            net.blobs["data"].data[...] = np.load("data.npy")
+            report(**{name: net.forward()["drawn"]})
+        net.blobs["drawn"].diff.flat = range(net.blobs["drawn"].count)
+        net.backward()
+        report(gradient=net.blobs["data"].diff)
+    """)
+    windows = np.lib.stride_tricks.sliding_window_view(data, (3, 2), axis=(2, 3))[:, :, ::2]
+    mean = (windows**2).sum(axis=(4, 5)) / windows.sum(axis=(4, 5))
+    job.expect_close(run["tested"], mean, "the output in testing")
+    drawn = np.array(run["drawn"])
+    is_inside = (windows == drawn[..., None, None]).any(axis=(4, 5))
+    job.expect(is_inside.all(), "an output in training is none of its window's values")
+    bias = drawn.mean() / mean.mean() - 1  # 0.01 is a standard deviation, and even draws give -0.2
+    job.expect(abs(bias) < 0.08, f"the draws are {bias:+.0%} from their expected mean")
+    by_value = np.bincount(drawn.astype(int).ravel(), np.arange(drawn.size), data.size + 1)
+    job.expect_close(run["gradient"], by_value[data], "the gradient")
+
+
 @check.case(devices=["cpu"])
 def uncovered_types(job):
     """Caffe's own list of its types is the one whose members are checked, or said not to be."""
