@@ -203,8 +203,11 @@ def dummy_data(job):
     job.expect(run["again"]["noise"] != run["noise"], "the noise is the same in the next pass")
 
 
-@check.case(needs=[needs.layer("WindowData")])
-def windows(job):
+@check.case(arguments=dict(mean_file=False), needs=[needs.layer("WindowData")])
+@check.case(
+    arguments=dict(mean_file=True), variant="windows-mean-file", needs=[needs.layer("WindowData")]
+)
+def windows(job, mean_file):
     """A batch is background windows and then objects, each grown by its context and mirrored."""
     channel, row, column = np.indices((3, 14, 16))
     job.write("0.png", job.png((40 + 20 * channel + 5 * row + 7 * column).astype("uint8")))
@@ -215,10 +218,13 @@ def windows(job):
     ]
     rows.append("5 0.3 0 0 9 9")  # between the thresholds, and so never taken
     job.write("windows.txt", "\n".join(["# 0", "0.png", "3", "14", "16", "5", *rows, ""]))
+    mean = 10 + 10 * channel[:, :12, :12] + mean_file * (20 * row - 30 * column)[:, :12, :12]
+    job.blob_file("mean.binaryproto", mean)
+    centring = dict(mean_file="mean.binaryproto") if mean_file else dict(mean_value=[10, 20, 30])
     settings = dict(source="windows.txt", batch_size=4, fg_fraction=0.25, context_pad=2)
     body = fields_text(
         window_data_param=settings | dict(fg_threshold=0.5, bg_threshold=0.2, scale=0.5),
-        transform_param=dict(crop_size=8, mirror=True, mean_value=[10, 20, 30]),
+        transform_param=dict(crop_size=8, mirror=True, **centring),
     )
     job.net(layer("feed", "WindowData", (), ("data", "label"), body))
     run = job.python("""
@@ -231,17 +237,19 @@ def windows(job):
     job.expect(is_ordered, "a batch is not three backgrounds and then one of the objects")
     steps = set()
     for number, (sample, label) in enumerate(zip(np.array(run["data"]), labels.flat, strict=True)):
-        fitting = {step for step in (1, -1) if is_window(sample[:, :, ::step], *corners[label])}
+        pixels = sample / 0.5 + mean[:, 2:10, 2:10]
+        both = np.stack([sample, pixels])
+        fitting = {step for step in (1, -1) if is_window(*both[..., ::step], *corners[label])}
         job.expect(fitting, f"sample {number} is not its window with 2 pixels around it")
         steps |= fitting
     job.expect(len(steps) == 2, "the mirroring never varies")
 
 
-def is_window(sample, left, top):
+def is_window(sample, pixels, left, top):
     """Zero beyond the picture. The layer takes a pixel more and resizes, so one may be off."""
     channel, row, column = np.indices(sample.shape)
     row, column = row + top - 2, column + left - 2
-    centred = (30 + 10 * channel + 5 * row + 7 * column) * 0.5
+    picture = 40 + 20 * channel + 5 * row + 7 * column
     inside = (row >= 0) & (row < 13) & (column >= 0) & (column < 15)
     outside = (row < 0) | (row > 13) | (column < 0) | (column > 15)
-    return np.allclose(sample[inside], centred[inside], atol=6.5) and not sample[outside].any()
+    return np.allclose(pixels[inside], picture[inside], atol=13) and not sample[outside].any()
