@@ -85,6 +85,8 @@ def train(job: Job, clustering: str, validate_untrained: bool, via: str, **how: 
 
 def expect_the_box(job: Job, run: Run) -> None:
     """The untrained net found nothing, and the trained one finds the box with four votes."""
+    if "name 'xrange' is not defined" in run.ending:
+        job.skip("the fork's DetectNet layers work only on Python 2: use --caffe source-py27")
     untrained, _, trained = run.log.partition(f"Iteration {ITERATIONS}, Testing net")
     nothing = Run(untrained).test_outputs("boxes")
     job.expect(trained and nothing and not any(nothing), f"before any box clustered: {run.ending}")

@@ -19,10 +19,10 @@ fault = Fault(
 @fault.case(trigger=dict(rows=None), fixes={"cut": dict(rows=3)})
 def three_samples_in_twos(job, rows):
     layers = layer("a", "Power", "x") + layer("b", "Power", "a")
-    job.net("force_backward: true\n", inputs(x=(2, 1)), layers)
+    job.net("force_backward: true\n", inputs(x=(2, 1, 1, 1)), layers)
     run = job.python(f"""
         net = caffe.Net("net.prototxt", caffe.TEST)
-        x = np.array([[1], [2], [3]], "f")
+        x = np.ones((3, 1, 1, 1), "f")
         outputs, _ = net.forward_backward_all(x=x, b=x, blobs=["a"])
         report(lengths=sorted(len(each[:{rows}]) for each in outputs.values()))
     """)

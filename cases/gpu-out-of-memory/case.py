@@ -24,7 +24,10 @@ fault = Fault(
     tell_apart="If even a batch of 1 fails, `nvidia-smi` shows what else holds the card.",
     needs=[needs.field("SolverParameter.iter_size"), needs.layer("Tile")],
     culprit="batch_size",
-    symptoms=[Error("refused", "Check failed: error == cudaSuccess ({2} vs. 0) out of memory")],
+    symptoms=[
+        Error("refused", "Check failed: error == cudaSuccess ({2} vs. 0) out of memory"),
+        Error("nvidia-pool", "Out of memory: failed to allocate {8404992} bytes on device {0}"),
+    ],
 )
 
 
