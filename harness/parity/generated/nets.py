@@ -75,7 +75,9 @@ class Net:
         """Raises Unsupported."""
         has_five_axes = any(len(shape) > 4 for shape in self.shapes.values())
         is_recent = has_five_axes or any(layer.setup.recent for layer in self.layers)
-        if is_recent and not schema.has_field(_SINCE_1_0):
+        # Until mid-2015 each sharer kept its own gradient, and the update added them.
+        is_shared = sum(len(layer.weights) for layer in self.layers) > len(self.weights)
+        if (is_recent or (is_shared and not self.solver)) and not schema.has_field(_SINCE_1_0):
             raise Unsupported("what came with Caffe 1.0")
         net = schema.message("NetParameter")()
         shares = {f"{name}_share": self.shapes[name] for name in self.shared_outputs}
