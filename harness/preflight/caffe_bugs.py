@@ -13,6 +13,7 @@ from .scanning import ITERATIONS_OF_CAFFE_TEST
 
 
 def check_caffe_bugs(bench: Bench, report: Report, plan: Plan, layout: Layout) -> None:
+    mended: dict[str, bool] = {}  # many layers may meet one fault, and its trigger is a real run
     for number, each in enumerate(layout.nets):
         trains, layers = plan.trains and not number, each.net.layers
         scene = Scene(
@@ -26,7 +27,9 @@ def check_caffe_bugs(bench: Bench, report: Report, plan: Plan, layout: Layout) -
             passes=_passes(bench, plan, number),
         )
         for fault, met in faults_met(report.catalogue.faults, scene):
-            if not _is_mended(bench.target, fault, "gpu" if plan.gpus else "cpu"):
+            if fault.id not in mended:
+                mended[fault.id] = _is_mended(bench.target, fault, "gpu" if plan.gpus else "cpu")
+            if not mended[fault.id]:
                 layer = next((layer for layer in layers if layer.param is met.layer), None)
                 culprit = (
                     layer.culprit(met.field) if layer else plan.solver_culprit(met.field or "")
