@@ -23,13 +23,8 @@ if TYPE_CHECKING:
 
 _LOG_CHARACTERS = 6000
 _FILE_BYTES = 40_000
-_HELPERS = (
-    "measure.py",
-    "exercise.py",
-    "differences.py",
-    "seeding.py",
-    "replay.py",
-)  # the same in every run
+# These are the same in every run.
+_HELPERS = ("measure.py", "exercise.py", "differences.py", "seeding.py", "replay.py")
 _TEXT_SUFFIXES = (".prototxt", ".py", ".sh", ".txt")
 
 
