@@ -28,7 +28,6 @@ ENV CAFFE_FAULTS_CACHE=/opt/cache CAFFE_ROOT=/opt/caffe container=oci
 COPY docker/compile-caffe.sh /src/docker/
 COPY harness/errors.py harness/finding.py /src/harness/
 COPY harness/reports/streams.py /src/harness/reports/
-COPY harness/observed /src/harness/observed
 COPY harness/machine /src/harness/machine
 COPY harness/builds /src/harness/builds
 RUN sh /src/docker/compile-caffe.sh
@@ -49,7 +48,6 @@ ENV CAFFE_FAULTS_CACHE=/opt/cache CAFFE_ROOT=/opt/caffe container=oci
 COPY docker/compile-caffe.sh /src/docker/
 COPY harness/errors.py harness/finding.py /src/harness/
 COPY harness/reports/streams.py /src/harness/reports/
-COPY harness/observed /src/harness/observed
 COPY harness/machine /src/harness/machine
 COPY harness/builds /src/harness/builds
 RUN sh /src/docker/compile-caffe.sh
@@ -69,7 +67,6 @@ ENV CAFFE_FAULTS_CACHE=/opt/cache CAFFE_ROOT=/opt/caffe container=oci
 COPY docker/compile-caffe.sh /src/docker/
 COPY harness/errors.py harness/finding.py /src/harness/
 COPY harness/reports/streams.py /src/harness/reports/
-COPY harness/observed /src/harness/observed
 COPY harness/machine /src/harness/machine
 COPY harness/builds /src/harness/builds
 RUN sh /src/docker/compile-caffe.sh

@@ -6,9 +6,9 @@ import sys
 import time
 from collections import Counter
 
+from caffe_faults.catalogue.experiment.outcome import perform
+from caffe_faults.catalogue.experiment.trial import scratch_job
 from caffe_faults.catalogue.loading import load_catalogue
-from caffe_faults.experiment.outcome import perform
-from caffe_faults.experiment.trial import scratch_job
 from caffe_faults.nets.layers import inputs, layer
 from caffe_faults.targets.request import TargetOptions, TargetRequest
 from caffe_faults.targets.target import Target, open_target

@@ -21,7 +21,7 @@ from timing import children_cpu_seconds
 
 from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.recipe.tree import source_tree
-from caffe_faults.experiment.inputs import Inputs
+from caffe_faults.catalogue.experiment.inputs import Inputs
 from caffe_faults.nets import tiny
 from caffe_faults.targets.request import TargetOptions, TargetRequest
 from caffe_faults.targets.target import open_target

@@ -8,13 +8,13 @@ from .catalogue import needs
 from .catalogue.amendments import KnownFailure, Wording
 from .catalogue.conditions import Met, Sign
 from .catalogue.edits import BrokenJob, RemoveLayer, Rewrite, SetField, SetFlag, general
+from .catalogue.experiment.job import Job
 from .catalogue.fault import Check, Fault, Source
 from .catalogue.needs import Need
 from .catalogue.prefetch import Download, wheel
 from .catalogue.symptom import Crash, Error, Refusal, Silent, echoed_layer
-from .experiment.job import Job
 from .observed.scene import Scene, in_place
-from .running.run import Run
+from .targets.running.run import Run
 
 __all__ = [
     "BrokenJob",

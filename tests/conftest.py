@@ -16,17 +16,17 @@ import pytest
 
 from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.recipe.tree import source_tree
+from caffe_faults.catalogue.experiment.job import Job
+from caffe_faults.catalogue.experiment.outcome import Outcome, perform
 from caffe_faults.catalogue.fault import Entry, Form
 from caffe_faults.catalogue.loading import load_catalogue
+from caffe_faults.commands.check.check import check_job
 from caffe_faults.errors import CannotRun
-from caffe_faults.experiment.job import Job
-from caffe_faults.experiment.outcome import Outcome, perform
+from caffe_faults.job.request import JobRequest
 from caffe_faults.nets import tiny
-from caffe_faults.preflight.check import check_job
 from caffe_faults.reports.result import case_name
 from caffe_faults.targets.request import TargetOptions, TargetRequest
 from caffe_faults.targets.target import open_target
-from caffe_faults.userjob.request import JobRequest
 
 # A shell ignores SIGINT for a background job, and the processes that tests interrupt would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)

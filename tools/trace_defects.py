@@ -17,19 +17,19 @@ from plant_defects import plant
 from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.recipe.flavour import Flavour
 from caffe_faults.builds.recipe.tree import ensure_tree, source_tree
+from caffe_faults.catalogue.experiment.inputs import Inputs
 from caffe_faults.catalogue.loading import load_catalogue
+from caffe_faults.commands.trace.request import TraceRequest
+from caffe_faults.commands.trace.result import Trace
+from caffe_faults.commands.trace.trace import Against, OwnGpu, trace_job
 from caffe_faults.errors import CannotRun
-from caffe_faults.experiment.inputs import Inputs
+from caffe_faults.job.request import JobRequest
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, layer, lmdb_feed, pool, softmax_loss
 from caffe_faults.targets.request import TargetOptions, TargetRequest
 from caffe_faults.targets.target import Target, open_target
-from caffe_faults.tracing.request import TraceRequest
-from caffe_faults.tracing.result import Trace
-from caffe_faults.tracing.trace import Against, OwnGpu, trace_job
-from caffe_faults.userjob.request import JobRequest
 
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "preflight"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "check"))
 from example_jobs import HEAVY_FOLDERS, lay_out, write_data_for
 
 NET = [

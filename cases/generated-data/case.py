@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from caffe_faults import Check, needs
-from caffe_faults.experiment.prototxt import Word, fields_text
+from caffe_faults.catalogue.experiment.prototxt import Word, fields_text
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import layer
 

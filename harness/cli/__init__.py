@@ -1,1 +1,1 @@
-"""The caffe-faults command: one module for each of its jobs."""
+"""The caffe-faults command line. Each command has a folder under commands/."""

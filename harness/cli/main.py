@@ -9,26 +9,26 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
+from ..commands.options import checked_outputs
+from ..commands.statuses import BISECT_ABORT
 from ..errors import CannotRun, path_errors_explained
-from ..plugin.options import checked_outputs
-from ..plugin.statuses import BISECT_ABORT
+from ..machine.termination import Termination
 from ..reports.streams import guard_streams
-from ..running.termination import Termination
 
-# Name: (module, summary). A module has add_arguments(parser) and main(args) -> exit status.
+# commands/NAME/command.py has add_arguments(parser) and main(args) -> exit status.
 # Its outputs are checked before it starts, and are `args.outputs`: see reports/outputs.py.
 COMMANDS = {
-    "run": ("run", "reproduce the catalogue's faults and confirm their fixes"),
-    "list": ("listing", "list the catalogue"),
-    "show": ("show", "describe one fault, or write its reproducer"),
-    "doctor": ("doctor", "describe a Caffe and flag what is inconsistent in it"),
-    "diagnose": ("diagnose", "explain a log, a DIGITS job folder, or how -- COMMAND ends"),
-    "check": ("check", "find now what would kill or spoil a training or test job later"),
-    "reduce": ("reduce", "shrink a failing job to a small reproducer"),
-    "trace": ("trace", "follow a job's numbers, layer by layer, to where they first go wrong"),
-    "build": ("build", "make a managed build ahead of time"),
-    "compare": ("compare", "say what changed between two runs"),
-    "report": ("report", "merge runs into one table or page"),
+    "run": "reproduce the catalogue's faults and confirm their fixes",
+    "list": "list the catalogue",
+    "show": "describe one fault, or write its reproducer",
+    "doctor": "describe a Caffe and flag what is inconsistent in it",
+    "diagnose": "explain a log, a DIGITS job folder, or how -- COMMAND ends",
+    "check": "find now what would kill or spoil a training or test job later",
+    "reduce": "shrink a failing job to a small reproducer",
+    "trace": "follow a job's numbers, layer by layer, to where they first go wrong",
+    "build": "make a managed build ahead of time",
+    "compare": "say what changed between two runs",
+    "report": "merge runs into one table or page",
 }
 
 
@@ -74,10 +74,10 @@ def _dispatch(argv: list[str]) -> int:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     parsers = {
         name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        for name, (_, summary) in COMMANDS.items()
+        for name, summary in COMMANDS.items()
     }
     name = argv[0] if argv and argv[0] in COMMANDS else parser.parse_args(argv).command
-    module = import_module(f".{COMMANDS[name][0]}", __package__)
+    module = import_module(f"..commands.{name}.command", __package__)
     module.add_arguments(parsers[name])
     if name == "run":  # pytest reads the options that we do not know
         args, _ = parsers[name].parse_known_args(argv[1:])

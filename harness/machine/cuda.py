@@ -7,9 +7,9 @@ The versions may come from a live process or from pasted `dpkg -l` and `nvidia-s
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from ..finding import Culprit, Finding
-from ..observed.installation import CudaMismatch
 
 Version = tuple[int, ...]
 
@@ -31,6 +31,13 @@ _OLDEST_DRIVER: dict[Version, Version] = {
     (12, 0): (525, 60, 13),
     (13, 0): (580,),
 }
+
+
+@dataclass(frozen=True)
+class CudaMismatch:
+    """NVIDIA's version rules forbid this part beside the others."""
+
+    part: Literal["driver", "cudnn"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from itertools import product
 
 from ..finding import Finding
-from ..observed.installation import CudaMismatch
-from .cuda import CudaStack, Version, mismatches, parse_version
+from .cuda import CudaMismatch, CudaStack, Version, mismatches, parse_version
 
 _VERSION = r"\d{1,9}(?:\.\d{1,9})*"
 # Removed packages (rc) are listed too, and -dev and -doc ones are never loaded.

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..machine.cuda import CudaMismatch as CudaMismatch
+
 Lack = Literal["module", "library", "symbol", "entry point"]
 
 
@@ -20,13 +22,6 @@ class BuildTrouble:
 
     kind: str  # as a Cause in toolchain/rules names it, or empty
     library: str  # as toolchain/libraries.py names the one that the error is about, or empty
-
-
-@dataclass(frozen=True)
-class CudaMismatch:
-    """NVIDIA's version rules forbid this part beside the others."""
-
-    part: Literal["driver", "cudnn"]
 
 
 @dataclass(frozen=True)

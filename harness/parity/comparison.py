@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..experiment.job import Job
+from ..catalogue.experiment.job import Job
 
 # Both are fractions of the largest value in the array that is compared.
 DEVICE_TOLERANCE = 1e-4

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ..experiment.job import Job
+from ..catalogue.experiment.job import Job
 from .comparison import expect_alike, slope_mismatch
 from .observation import SAME_SHAPE, Observation
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ..catalogue import needs
+from ..catalogue.experiment.job import Job
 from ..catalogue.fault import Check
-from ..experiment.job import Job
 from . import coverage, invariants
 from .comparison import expect_as_on_cpu, record_all
 from .directives import Directives, read_directives

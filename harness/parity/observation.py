@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..experiment.job import Job
-from ..running.command import BARE_STACK, NO_STACK
-from ..running.run import Run
-from ..running.supervisor import TARGET_SIDE
+from ..catalogue.experiment.job import Job
+from ..targets.running.command import BARE_STACK, NO_STACK
+from ..targets.running.run import Run
+from ..targets.running.supervisor import TARGET_SIDE
 from .comparison import DIFFERENCE_TOLERANCE, FULL_PRECISION
 from .shapes import twins
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import pytest
 
+from ..commands.statuses import BISECT_SKIP
 from ..errors import CannotRun, path_errors_explained
 from ..reports.streams import visible
 from ..targets.locate import locate
 from .news import News
 from .settings import Settings
-from .statuses import BISECT_SKIP
 
 
 class Controller:

@@ -9,13 +9,13 @@ from typing import Any
 
 import pytest
 
+from ..catalogue.experiment.job import Job
 from ..catalogue.loading import built_in_folder, case_files, own_case_files
+from ..commands import spellings
+from ..commands.statuses import BISECT_ABORT
 from ..errors import CannotRun, path_errors_explained
-from ..experiment.job import Job
 from ..reports.streams import visible
-from . import spellings
 from .paths import check_paths
-from .statuses import BISECT_ABORT
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 
 import pytest
 
+from ..catalogue.experiment.job import Job
+from ..catalogue.experiment.trial import Trial
 from ..catalogue.fault import Entry, Fault, Form
 from ..catalogue.loading import Catalogue
 from ..errors import CannotRun, path_errors_explained
-from ..experiment.job import Job
-from ..experiment.trial import Trial
 from ..reports import coverage
 from ..reports.result import Result, case_name
 from ..reports.streams import visible

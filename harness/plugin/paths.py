@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ..commands import options, spellings
 from ..reports.outputs import EmptiedFolder, OutputFile
-from . import options, spellings
 
 # Their flags, and where each keeps its value.
 _OTHERS_FILES = {

@@ -9,7 +9,9 @@ from typing import Any
 
 import pytest
 
+from ..catalogue.about import describe_faults
 from ..catalogue.loading import Catalogue, built_in_ids
+from ..commands.statuses import BISECT_ABORT, BISECT_SKIP
 from ..errors import CannotRun
 from ..reports import coverage
 from ..reports.baselines import baseline_to_update, updated
@@ -19,11 +21,9 @@ from ..reports.result import Report, Result
 from ..reports.storage import load_report, save_baseline, save_report
 from ..reports.streams import allow_colours, visible
 from ..reports.terminal import make_console, print_summary
-from .about import describe_faults
 from .news import News
 from .outcomes import add_failure
 from .settings import Settings
-from .statuses import BISECT_ABORT, BISECT_SKIP
 
 
 class Reporting:

@@ -9,7 +9,7 @@ import pytest
 from ..catalogue.fault import Check
 from ..catalogue.loading import read_catalogue
 from ..errors import CannotRun
-from ..running.termination import Termination
+from ..machine.termination import Termination
 from .collection import Collection
 from .controller import Controller
 from .paths import check_paths

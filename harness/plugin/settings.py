@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from ..commands import options, spellings
 from ..errors import CannotRun
 from ..targets.request import TargetOptions, TargetRequest, parse_requests
-from . import options, spellings
 
 
 @dataclass(frozen=True)

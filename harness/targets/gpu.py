@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..reports.result import Evidence
-from ..running.run import Run
+from .running.run import Run
 
 
 @dataclass(frozen=True)

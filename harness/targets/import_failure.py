@@ -7,9 +7,9 @@ from ..errors import CannotRun
 from ..finding import Culprit, Finding
 from ..logs.building import build_errors
 from ..logs.log import read_log
-from ..running.runner import signal_name
-from ..running.supervisor import SupervisorLost
 from ..toolchain.explaining import explain_errors
+from .running.runner import signal_name
+from .running.supervisor import SupervisorLost
 
 
 class ImportFailure(CannotRun):

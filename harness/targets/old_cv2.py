@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ..errors import CannotRun
 
 if TYPE_CHECKING:  # a case imports this file, and `diagnose` reads every case
-    from ..running.run import Run
+    from .running.run import Run
     from .target import Target
 
 _SYSTEM_FOLDERS = [
@@ -104,7 +104,7 @@ def _inspect(target: "Target", module: Path) -> OldCv2:
 
 @cache
 def _describe(target: "Target", module: Path) -> "Run":
-    from ..running.command import Command
+    from .running.command import Command
 
     with tempfile.TemporaryDirectory(prefix="caffe-faults-") as folder:
         for helper in ("launch.py", "measure.py", "old_cv2.py"):

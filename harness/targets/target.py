@@ -13,16 +13,16 @@ from typing import Any, Literal
 from ..machine.container import scope_note
 from ..machine.jetson import find_jetson
 from ..machine.limits import time_scale
-from ..running.command import Command
-from ..running.run import Run
-from ..running.runner import Runner, Tool
-from ..running.supervisor import TARGET_SIDE, SupervisorLost
 from .cuda import LoadedCuda, from_report
 from .environment import target_environment
 from .gpu import Gpu, gpu_from_probe, gpu_slot, visible_devices
 from .import_failure import ImportFailure, explain_import_failure
 from .locate import Located, locate
 from .request import TargetOptions, TargetRequest
+from .running.command import Command
+from .running.run import Run
+from .running.runner import Runner, Tool
+from .running.supervisor import TARGET_SIDE, SupervisorLost
 from .schema import Schema
 from .tree import find_tool
 

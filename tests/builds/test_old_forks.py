@@ -13,7 +13,7 @@ from caffe_faults.builds.recipe.commands import CommandFailed
 from caffe_faults.builds.recipe.failure import explained
 from caffe_faults.builds.recipe.flavour import Flavour
 from caffe_faults.builds.recipe.tree import source_tree
-from caffe_faults.experiment.trial import scratch_job
+from caffe_faults.catalogue.experiment.trial import scratch_job
 
 OLD_CODE = Path(__file__).parents[1] / "forks/own_fork/src/caffe/util/as_in_2015.cpp"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from caffe_faults import Job, Silent
-from caffe_faults.experiment.signals import WrongResult
+from caffe_faults.catalogue.experiment.signals import WrongResult
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 

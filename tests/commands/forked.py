@@ -9,8 +9,8 @@ from importlib import import_module
 
 from caffe_faults.cli.main import COMMANDS, main
 
-MODULES = {name: f"caffe_faults.cli.{module}" for name, (module, _) in COMMANDS.items()}
-_LOADED_LATER = ["caffe_faults.plugin.session", "caffe_faults.preflight.check", "xdist.plugin"]
+MODULES = {name: f"caffe_faults.commands.{name}.command" for name in COMMANDS}
+_LOADED_LATER = ["caffe_faults.plugin.session", "caffe_faults.commands.check.check", "xdist.plugin"]
 
 
 def run_forked(words, folder):

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from forked import COMMANDS, arguments, run_forked
 
-from caffe_faults.experiment.job import Job
+from caffe_faults.catalogue.experiment.job import Job
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import dense, layer, lmdb_feed, softmax_loss
 from caffe_faults.reports.outputs import NewFolder, Output, OutputFile

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from caffe_faults.doctor.opencv import examine
+from caffe_faults.commands.doctor.opencv import examine
 from caffe_faults.errors import CannotRun
-from caffe_faults.running.run import Run
 from caffe_faults.targets.old_cv2 import find_old_cv2, module_file
 from caffe_faults.targets.request import TargetOptions
+from caffe_faults.targets.running.run import Run
 
 RUN = ("run", "-k", "old-cv2")
 

@@ -11,9 +11,9 @@ from typing import get_args
 import pytest
 from sample_logs import explain_text
 
-from caffe_faults.experiment.job import Job
-from caffe_faults.experiment.outcome import perform
-from caffe_faults.experiment.verdict import judge_trigger
+from caffe_faults.catalogue.experiment.job import Job
+from caffe_faults.catalogue.experiment.outcome import perform
+from caffe_faults.catalogue.experiment.verdict import judge_trigger
 from caffe_faults.logs.building import Problem
 from caffe_faults.observed.installation import BuildTrouble
 from caffe_faults.toolchain.libraries import LIBRARIES

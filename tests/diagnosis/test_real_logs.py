@@ -6,7 +6,7 @@ import signal
 import pytest
 from sample_logs import explain_text
 
-from caffe_faults.experiment.verdict import judge_trigger
+from caffe_faults.catalogue.experiment.verdict import judge_trigger
 
 GLOG_PREFIX = re.compile(r"^[IWEF]\d{4,8} [\d:.]+ +\d+ \S+\] ", re.MULTILINE)
 

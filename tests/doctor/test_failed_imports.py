@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from caffe_faults.doctor.examination import as_catalogued
-from caffe_faults.running.supervisor import SupervisorLost
+from caffe_faults.commands.doctor.examination import as_catalogued
 from caffe_faults.targets.import_failure import explain_import_failure
+from caffe_faults.targets.running.supervisor import SupervisorLost
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from caffe_faults.catalogue.experiment.trial import scratch_job
 from caffe_faults.catalogue.recognition import faults_met
-from caffe_faults.experiment.trial import scratch_job
 from caffe_faults.parity.generated import reference
 from caffe_faults.parity.generated.batches import first_failure, prepare
 from caffe_faults.parity.generated.definitions import DEFINITIONS

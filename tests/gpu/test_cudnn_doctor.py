@@ -7,9 +7,9 @@ import pytest
 
 from caffe_faults.builds.conda_forge import ensure_package
 from caffe_faults.builds.recipe.system import compiler_name
-from caffe_faults.doctor.cuda import recognise
-from caffe_faults.running.run import Run
+from caffe_faults.commands.doctor.cuda import recognise
 from caffe_faults.targets.cuda import from_report
+from caffe_faults.targets.running.run import Run
 
 CUDNN_FOR = {"10.0": "cudnn 7.6.5.32 ha8d7eb6_1", "10.2": "cudnn 7.6.5.32 h01f27c4_1"}
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="the packages are x86-64")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from caffe_faults.experiment.outcome import perform
-from caffe_faults.experiment.trial import Trial, scratch_job
-from caffe_faults.experiment.verdict import judge_trigger
+from caffe_faults.catalogue.experiment.outcome import perform
+from caffe_faults.catalogue.experiment.trial import Trial, scratch_job
+from caffe_faults.catalogue.experiment.verdict import judge_trigger
 
 
 @pytest.fixture(scope="module")

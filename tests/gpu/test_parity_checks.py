@@ -2,8 +2,8 @@
 
 import pytest
 
-from caffe_faults.experiment.outcome import perform
-from caffe_faults.experiment.trial import scratch_job
+from caffe_faults.catalogue.experiment.outcome import perform
+from caffe_faults.catalogue.experiment.trial import scratch_job
 from caffe_faults.parity import coverage, layer_parity
 
 INPUT = 'force_backward: true\ninput: "data" input_shape { dim: 1 dim: 2 dim: 3 dim: 3 }\n'

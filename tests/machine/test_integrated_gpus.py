@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from caffe_faults.builds.recipe.system import compiler_name
-from caffe_faults.experiment.outcome import perform
-from caffe_faults.experiment.trial import scratch_job
+from caffe_faults.catalogue.experiment.outcome import perform
+from caffe_faults.catalogue.experiment.trial import scratch_job
 from caffe_faults.machine.jetson import Jetson
 from caffe_faults.targets.cuda import Device, LoadedCuda
 from caffe_faults.targets.gpu import Gpu

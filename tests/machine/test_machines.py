@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from caffe_faults.doctor.machine import examine_machine
+from caffe_faults.commands.doctor.machine import examine_machine
 from caffe_faults.machine import limits
 from caffe_faults.machine.container import container_kind
 from caffe_faults.machine.jetson import find_jetson

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from caffe_faults.plugin.options import RUN
-from caffe_faults.plugin.spellings import UNMISTAKABLE
+from caffe_faults.commands.options import RUN
+from caffe_faults.commands.spellings import UNMISTAKABLE
 
 CASES = Path(__file__).parents[2] / "cases"
 FLAGS = sorted({*RUN, *UNMISTAKABLE})

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from caffe_faults.experiment.verdict import judge_fix, judge_trigger
+from caffe_faults.catalogue.experiment.verdict import judge_fix, judge_trigger
 
 BUILDS = ["conda", "source", "source-unguarded", "source-py27", "emulated-gpu", "emulated-cudnn"]
 if os.environ.get("TEST_CUDA_ARCH"):  # only on request: it compiles for 20 CPU-minutes

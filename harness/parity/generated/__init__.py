@@ -6,7 +6,7 @@ The catalogue imports this, so the rest of the package is loaded only when it is
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ...experiment.job import Job
+    from ...catalogue.experiment.job import Job
     from ...targets.target import Target
 
 

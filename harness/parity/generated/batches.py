@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from google.protobuf import text_format
 
-from ...experiment.job import Job
+from ...catalogue.experiment.job import Job
 from ...observed.scene import Scene
-from ...running.command import NO_STACK
-from ...running.supervisor import TARGET_SIDE
+from ...targets.running.command import NO_STACK
+from ...targets.running.supervisor import TARGET_SIDE
 from ...targets.target import Target
 from ..comparison import FULL_PRECISION
 from . import reference

@@ -7,12 +7,12 @@ from itertools import chain, count, islice
 
 from google.protobuf import text_format
 
+from ...catalogue.experiment.job import Job
+from ...catalogue.experiment.signals import WrongResult
+from ...catalogue.experiment.trial import scratch_job
 from ...catalogue.fault import Fault
 from ...catalogue.loading import load_catalogue
 from ...catalogue.recognition import faults_met
-from ...experiment.job import Job
-from ...experiment.signals import WrongResult
-from ...experiment.trial import scratch_job
 from ..engines import with_caffe_engine
 from .batches import Prepared, first_failure, prepare, write_reproducer
 from .draws import Draw, Invalid, simpler

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...experiment.trial import scratch_job
+from ...catalogue.experiment.trial import scratch_job
 from ...machine.limits import time_scale
 from ...targets.target import Target
 from ..observation import Observation, observe

@@ -5,8 +5,8 @@ from typing import NoReturn
 
 import numpy as np
 
-from ...experiment.job import Job
-from ...experiment.signals import WrongResult
+from ...catalogue.experiment.job import Job
+from ...catalogue.experiment.signals import WrongResult
 from ..observation import observe
 from . import judging
 from .configuration import Configuration

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...experiment.trial import scratch_job
+from ...catalogue.experiment.trial import scratch_job
 from ...observed.scene import in_place
-from ...running.command import BARE_STACK
-from ...running.supervisor import TARGET_SIDE
+from ...targets.running.command import BARE_STACK
+from ...targets.running.supervisor import TARGET_SIDE
 from ...targets.target import Target
 from ..observation import SEEDING, python_path
 from ..shapes import Shape, input_shapes

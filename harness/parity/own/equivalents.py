@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...experiment.job import Job
-from ...experiment.signals import WrongResult
+from ...catalogue.experiment.job import Job
+from ...catalogue.experiment.signals import WrongResult
 from ..comparison import expect_alike
 from ..observation import Observation, Subject, observe
 from .judging import Exercised

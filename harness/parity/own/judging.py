@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...experiment.job import Job
-from ...experiment.signals import WrongResult
+from ...catalogue.experiment.job import Job
+from ...catalogue.experiment.signals import WrongResult
 from .. import invariants
 from ..comparison import expect_as_on_cpu, slope_mismatch
 from ..observation import SAME_SHAPE, Observation, Subject, observe

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...experiment.job import Job
-from ...experiment.signals import Skipped, WrongResult
-from ...experiment.trial import scratch_job
-from ...running.command import BARE_STACK
-from ...running.run import Run
+from ...catalogue.experiment.job import Job
+from ...catalogue.experiment.signals import Skipped, WrongResult
+from ...catalogue.experiment.trial import scratch_job
+from ...targets.running.command import BARE_STACK
+from ...targets.running.run import Run
 from ..comparison import expect_as_on_cpu, record_all
 from ..observation import SEEDING
 from .settings import Setting, settings_of

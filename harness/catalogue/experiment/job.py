@@ -1,0 +1,224 @@
+"""What a case's body works with: a scratch folder, ways to run Caffe in it, and checks."""
+
+import shutil
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ...errors import CannotRun
+from ...reports.coverage import Depth, deepest
+from ...reports.result import Evidence, StandIn
+from ...targets.running.command import Command
+from ...targets.running.run import Run
+from .. import needs
+from ..prefetch import Download
+from ..symptom import Symptom
+from .inputs import Inputs
+from .signals import Died, Skipped, WrongResult
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from ...targets.target import Target
+
+_MEASURE = Path(__file__).parents[2] / "target_side" / "measure.py"
+_IMPORTS = "import caffe\nimport numpy as np\n\nimport measure\nfrom measure import report\n\n"
+_SET_DEVICE = {
+    "cpu": "caffe.set_mode_cpu()\n",
+    "gpu": "caffe.set_mode_gpu()\ncaffe.set_device(0)\n",
+}
+
+
+class Job(Inputs):
+    def __init__(self, folder: Path, target: "Target", device: str) -> None:
+        super().__init__(folder, target, device)
+        self.commands: list[Command] = []
+        self.runs: list[Run] = []
+        self.checks = 0
+        self.numbers: dict[str, list[float | None]] = {}
+        self.notes: list[str] = []
+        self.configurations = 0  # generated ones that were run and judged
+        self.layers: dict[str, Depth] = {}
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return "cpu" if self.device == "cpu" else self.target.gpu.evidence
+
+    @property
+    def stand_ins(self) -> list[StandIn]:
+        used: dict[StandIn, bool] = {
+            "memory-budget": any(run.over_budget for run in self.runs),
+            "emulated-gpu": self.evidence == "emulated-gpu",
+            "emulated-cudnn": self.target.cudnn == "emulated",  # set-up calls it on the CPU too
+        }
+        return [name for name in used if used[name]]
+
+    def python(
+        self, script: str, *, device: str | None = None, set_device: bool = True, **how: Any
+    ) -> Run:
+        """Runs a script that has caffe, np, measure and report, with the device already set.
+
+        `device` overrides the job's, as for a reference run on the CPU. `how` is as for `run`.
+        """
+        device = device or self.device
+        earlier = sum(1 for command in self.commands if command.script)
+        name = f"run{earlier + 1}.py" if earlier else "run.py"
+        opening = _IMPORTS + (_SET_DEVICE[device] if set_device else "")
+        self.write(name, opening + textwrap.dedent(script).strip("\n") + "\n")
+        shutil.copyfile(_MEASURE, self.folder / _MEASURE.name)
+        return self.run(script=name, device=device, **how)
+
+    def caffe(self, *args: str, **how: Any) -> Run:
+        """Runs the `caffe` tool. `how` is as for `run`."""
+        self.require(needs.tool)
+        return self.run(tool_args=args, **how)
+
+    def program(self, program: str, *args: str, **how: Any) -> Run:
+        """Runs a compiler, say, or what it made. `how` is as for `run`."""
+        return self.run(program=program, tool_args=args, **how)
+
+    def train(
+        self,
+        via: str = "pycaffe",
+        *,
+        solver: str = "solver.prototxt",
+        weights: str | None = None,
+        snapshot: str | None = None,
+        **how: Any,
+    ) -> Run:
+        """Solves to max_iter, through "pycaffe" or the "tool"."""
+        if via == "tool":
+            flags = {"solver": solver, "weights": weights, "snapshot": snapshot}
+            args = [f"--{flag}={value}" for flag, value in flags.items() if value]
+            return self.caffe("train", *args, **how)
+        lines = [f"solver = caffe.get_solver({solver!r})"]
+        lines += [f"solver.net.copy_from({weights!r})"] if weights else []
+        lines += [f"solver.solve({snapshot!r})" if snapshot else "solver.solve()"]
+        return self.python("\n".join(lines), **how)
+
+    def run(
+        self,
+        *,
+        script: str | None = None,
+        program: str | None = None,
+        tool_args: Sequence[str] = (),
+        device: str | None = None,
+        env: Mapping[str, str] | None = None,
+        python_path: Sequence[str | Path] = (),
+        fresh: bool = False,
+        memory_budget: int | None = None,
+        timeout: float | None = None,
+        may_fail: bool = False,
+    ) -> Run:
+        """Runs one process. If it fails, that is the form's outcome, unless it `may_fail`."""
+        command = Command(
+            self.folder,
+            script,
+            tuple(tool_args),
+            dict(env or {}),
+            tuple(self.folder / entry for entry in python_path),
+            fresh,
+            memory_budget,
+            timeout,
+            program,
+        )
+        self.commands.append(command)
+        if self.writing_only:
+            raise Skipped("written without running")
+        run = self.target.run(command, device or self.device)
+        self.runs.append(run)
+        return run if may_fail else self.finished(run)
+
+    def finished(self, run: Run) -> Run:
+        """Makes the failure of a run that `may_fail` the outcome after all."""
+        if not run.ok:
+            raise Died(run)
+        return run
+
+    def copy_to(self, place: Path) -> None:
+        """Keeps the folder, with the log of each run."""
+        shutil.copytree(self.folder, place, symlinks=True)
+        place.chmod(0o755)
+        for number, run in enumerate(self.runs, 1):
+            (place / (f"run{number}.log" if number > 1 else "run.log")).write_text(run.log, "utf-8")
+
+    def download(self, download: Download) -> Path:
+        """The folder of a declared download. Skips this form where it cannot be had."""
+        try:
+            return download.fetch(self.target.python, self.target.options.build.offline)
+        except CannotRun as error:
+            raise Skipped(str(error)) from None
+
+    def skip(self, reason: str) -> NoReturn:
+        raise Skipped(reason)
+
+    def note(self, text: str) -> None:
+        """Adds a remark to the result and to the summary."""
+        self.notes.append(text)
+
+    def cover(self, layer_type: str, depth: Depth) -> None:
+        """Says how far this case checks a layer type, for the run's summary of coverage."""
+        self.layers[layer_type] = deepest([depth, self.layers.get(layer_type, "none")])
+
+    def observe(self, symptom: Symptom, when: object, detail: str) -> None:
+        """The signature of a silent fault. Follow it with checks that the result is right."""
+        if when:
+            raise WrongResult(detail, symptom)
+
+    def observe_close(
+        self,
+        symptom: Symptom,
+        seen: "ArrayLike",
+        predicted: "ArrayLike",
+        detail: str,
+        tolerance: float = 1e-4,
+    ) -> None:
+        """As `observe`, when `seen` is the very result that the fault predicts."""
+        import numpy as np
+
+        seen, predicted = np.asarray(seen, float), np.asarray(predicted, float)
+        if seen.size and predicted.shape in (seen.shape, ()):
+            allowed = tolerance * np.abs(predicted).max() + 1e-7
+            self.observe(symptom, np.abs(seen - predicted).max() <= allowed, detail)
+
+    def expect(self, holds: object, otherwise: str) -> None:
+        """A check on the numbers. A form that makes none confirms nothing."""
+        self.checks += 1
+        if not holds:
+            raise WrongResult(otherwise)
+
+    def expect_close(
+        self, seen: "ArrayLike", expected: "ArrayLike", what: str, tolerance: float = 1e-4
+    ) -> None:
+        """The same shape, and no gap above `tolerance` times the largest expected value."""
+        import numpy as np
+
+        seen, expected = np.asarray(seen, float), np.asarray(expected, float)
+        self.expect(
+            seen.shape == expected.shape and seen.size,
+            f"{what}: shape {seen.shape}, expected {expected.shape}",
+        )
+        gaps = np.abs(seen - expected).ravel()
+        worst = int(np.argmax(gaps))  # the first NaN, if there is one
+        self.expect(
+            gaps[worst] <= tolerance * np.abs(expected).max() + 1e-7,
+            f"{what}: {seen.flat[worst]:.6g}, expected {expected.flat[worst]:.6g}"
+            + (f" at index {worst}" if seen.size > 1 else ""),
+        )
+
+    def expect_learning(self, run: Run, to: float = 0.5) -> None:
+        """The last losses are at most `to` times the first."""
+        losses = run.losses
+        self.expect(len(losses) >= 4, f"the solver displayed {len(losses)} losses")
+        last = sum(losses[-3:]) / 3
+        self.expect(
+            losses[0] > 0 and abs(last) <= to * losses[0],
+            f"the loss went from {losses[0]:.6g} to {last:.6g}",
+        )
+
+    def record(self, name: str, values: "ArrayLike") -> None:
+        """Keeps a digest of numbers that are the same on every run, for baselines to compare."""
+        from ...reports.numbers import digest
+
+        self.numbers[name] = digest(values)

@@ -1,0 +1,79 @@
+"""Performs a form. What happened is recorded without regard to what was meant to happen."""
+
+import traceback
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from ...reports.result import Manner
+from ...targets.running.run import Run
+from ..fault import Form
+from ..symptom import Symptom
+from .job import Job
+from .signals import Died, Skipped, WrongResult
+
+if TYPE_CHECKING:
+    from ...targets.target import Target
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kind: Literal["right", "wrong", "died", "skipped", "broken"]  # the last is the case's own fault
+    detail: str | None = None
+    run: Run | None = None  # the one that died, else the last
+    symptom: Symptom | None = None  # that the case observed in a wrong result
+
+    @property
+    def manner(self) -> Manner | None:
+        """What a user would have met."""
+        if self.kind != "died":
+            manners: dict[str, Manner] = {"right": "right-result", "wrong": "wrong-result"}
+            return manners.get(self.kind)
+        assert self.run
+        return "hang" if self.run.timed_out else "error" if self.run.errors else "crash"
+
+
+def unmet_need(form: Form, target: "Target", device: str) -> str | None:
+    if device == "gpu" and not target.gpu.evidence:
+        return target.gpu.reason
+    return next((need.reason for need in form.needs if not need.met(target)), None)
+
+
+def perform(form: Form, job: Job) -> Outcome:
+    """Leaves the job's folder as a reproducer, with a run.sh that repeats its runs."""
+    if not job.writing_only and (reason := unmet_need(form, job.target, job.device)):
+        return Outcome("skipped", reason)
+    try:
+        form.body(job, **form.arguments)
+    except Skipped as skipped:
+        return Outcome("skipped", str(skipped))
+    except Died as died:
+        return Outcome("died", died.run.ending, died.run)
+    except WrongResult as wrong:
+        return Outcome("wrong", wrong.detail, _last_run(job), wrong.symptom)
+    except Exception:
+        return Outcome("broken", f"the case raised:\n{traceback.format_exc(-3)}", _last_run(job))
+    finally:
+        write_shell_script(job)
+    if not (job.checks and job.runs):
+        return Outcome("broken", "the case must run Caffe and check its numbers", _last_run(job))
+    return Outcome("right", run=_last_run(job))
+
+
+def _last_run(job: Job) -> Run | None:
+    return job.runs[-1] if job.runs else None
+
+
+def write_shell_script(job: Job) -> None:
+    lines = [
+        "#!/bin/sh",
+        "# Set PYTHON to an interpreter that imports caffe, and CAFFE to the caffe tool.",
+        'cd "$(dirname "$0")" || exit',
+    ]
+    for command in job.commands:
+        if command.memory_budget is not None:
+            megabytes = command.memory_budget >> 20
+            lines.append(f"# The case lets this run grow by {megabytes} MiB, then kills it.")
+        lines.append(command.shell_line())
+    script = job.folder / "run.sh"
+    script.write_text("\n".join(lines) + "\n", "utf-8", "surrogateescape")
+    script.chmod(0o755)

@@ -1,0 +1,84 @@
+"""The steps of a check, in order. Each needs the ones before it to have passed."""
+
+from typing import get_args
+
+from ...catalogue.loading import Catalogue
+from ...job.bench import Bench, open_bench
+from ...job.layout import Layout
+from ...job.model import Plan
+from ...job.opening.planning import plan_job
+from ...job.report import Report, Step, Stopped
+from ...job.request import JobRequest
+from ...targets.target import Target
+from .data.sampling import sample_data
+from .data.scanning import scan_data
+from .mending.mend import mend
+from .settings.learning import can_learn, check_schedule
+from .settings.scenes import check_scenes
+from .setup.memory import Room, check_memory, kept_within
+from .setup.setting_up import set_up
+from .setup.weights import check_weights
+from .training.snapshots import check_snapshot_folder
+from .training.trial import run_trial
+from .training.wiring import check_wiring
+
+
+def check_job(target: Target, request: JobRequest, catalogue: Catalogue) -> Report:
+    report = Report(catalogue)
+    with open_bench(target, request) as bench:
+        try:
+            check_plan(bench, report, plan_job(bench, report))
+        except Stopped:
+            report.complete = False
+            every = get_args(Step)
+            steps = every[every.index(report.step) : None if request.solver else -1]
+            report.leave_out(f"These steps did not finish: {', '.join(steps)}.")
+    report.findings.sort(key=lambda finding: (finding.advice, finding.inferred))
+    return report
+
+
+def check_and_mend(target: Target, request: JobRequest, catalogue: Catalogue) -> Report:
+    report = check_job(target, request, catalogue)
+    if report.failures:
+        mend(target, request, report, lambda copy: check_job(target, copy, catalogue))
+    return report
+
+
+def check_plan(bench: Bench, report: Report, plan: Plan) -> None:
+    """Raises Stopped where it cannot go on."""
+    report.step = "set-up"
+    layout = set_up(bench, report, plan, lambda only: scan_data(bench, report, plan, None, only))
+    report.step = "weights"
+    check_weights(bench, report, plan, layout)
+    check_scenes(bench, report, plan, layout)
+    room = check_memory(bench, report, plan, layout)
+    learns = plan.trains and can_learn(report, layout.nets[0])
+    if plan.trains:
+        check_schedule(report, plan, layout)
+    with kept_within(bench, report, plan, room):
+        _check_passes(bench, report, plan, layout, room, learns)
+
+
+def _check_passes(
+    bench: Bench, report: Report, plan: Plan, layout: Layout, room: Room, learns: bool
+) -> None:
+    report.step = "data"
+    before = report.failures
+    scan_data(bench, report, plan, layout)
+    if not report.offenders:
+        sample_data(bench, report, plan, layout)
+    bad_data = report.failures > before  # it would kill the trial, or blur what the trial shows
+
+    trial = None
+    try:
+        if bad_data:
+            raise Stopped
+        report.step = "trial"
+        trial = run_trial(bench, report, plan, layout, room.share)
+        if learns:
+            report.step = "gradients"
+            check_wiring(bench, report, trial, layout.nets[0])
+    finally:
+        if plan.trains:
+            size = trial.snapshot_size if trial else None
+            check_snapshot_folder(bench.request, report, plan, layout.iteration, size)

@@ -1,0 +1,34 @@
+"""Finds DetectNet's clustering layers, which call OpenCV only once a trained net's boxes agree."""
+
+from typing import Any
+
+from ....job.layout import Layout
+
+_USUAL_STRIDE = 16
+
+
+def clustering_layers(layout: Layout) -> list[dict[str, Any]]:
+    """Python layers named after clustering, that take a grid of coverage and one of corners."""
+    found = []
+    for net_number, each in enumerate(layout.nets):
+        for number, layer in enumerate(each.net.layers):
+            if layer.type != "Python" or len(layer.param.bottom) != 2:
+                continue
+            python = layer.param.python_param
+            coverage, corners = (each.shapes[name] for name in layer.param.bottom)
+            grids = len(corners) == 4 and corners[1] == 4 and coverage[2:] == corners[2:]
+            if grids and "cluster" in f"{python.module} {python.layer} {layer.name}".lower():
+                fed = (each.shapes[name] for name in each.net.fed_blobs)
+                picture = next((shape for shape in fed if len(shape) == 4), None)
+                stride = picture[3] // corners[3] if picture else _USUAL_STRIDE
+                stated = python.param_str.split(",")[2:3]  # after the picture's width and height
+                found.append(
+                    {
+                        "net": net_number,
+                        "layer": number,
+                        "bottoms": list(layer.param.bottom),
+                        "tops": list(layer.param.top),
+                        "stride": next((int(s) for s in stated if s.strip().isdecimal()), stride),
+                    }
+                )
+    return found

@@ -1,0 +1,161 @@
+"""Runs the job in miniature: training steps, validation batches and a snapshot."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ....job import editing
+from ....job.bench import Bench
+from ....job.layout import Layout, NetLayout
+from ....job.model import Net, Plan
+from ....job.report import Report, Stopped
+from ....reports.wording import counted, listed
+from ....targets.running.run import Run
+from .clustering import clustering_layers
+from .numbers import report_numbers, runs_away
+from .passes import report_trial_death
+from .snapshots import snapshot_iterations
+
+_CHEAP = 1e9  # multiplications in the forward passes of a trial: under a second on one core
+_ROOMY = 0.5  # of the memory: the gradients' replay takes more than the job itself
+_MOST_STEPS = 30
+_STEPS_TO_RECOVER = 50  # LeNet under RMSProp leaps at its first update, and is back within 30
+_NEVER = (1 << 31) - 1
+_LEAST_FOR_STATISTICS = 4  # a BatchNorm of one sample can give only zeros
+_MOST_SAVED_BATCHES = 3
+_LEAST_PASSES = 2  # some layers fail only on what their first pass left behind
+
+Share = Callable[[Sequence[Net]], float]  # of the memory, that the job takes with these nets
+
+
+@dataclass(frozen=True)
+class Trial:
+    plan: Plan  # as it was run
+    batches: list[Path]  # what the training net's data layers gave
+    snapshot_size: int | None
+
+
+def run_trial(bench: Bench, report: Report, plan: Plan, layout: Layout, share: Share) -> Trial:
+    """A costly job runs at batch 1, and has failed only if it also fails at its own batch."""
+    cost = _cost(layout.nets[0]) * plan.iter_size
+    fits, roomy = share(plan.nets) <= 1, share(plan.nets) <= _ROOMY
+    cheap = roomy and cost <= _CHEAP
+    affordable = min(_MOST_STEPS, max(int(_CHEAP // cost), _LEAST_PASSES))
+    steps = min(affordable, _steps_left(plan, layout)) if cheap else 1
+    # A costly job's passes make one update: at another batch, the loss after it would mislead.
+    passes = min(_LEAST_PASSES, max(_steps_left(plan, layout) * plan.iter_size, 1))
+    brief = editing.with_solver(plan, iter_size=passes)
+    nets = [
+        each.net if roomy and _cost(each) <= _CHEAP else _with_least_batch(each.net, not fits)
+        for each in layout.nets
+    ]
+    if share(nets) > 1:
+        report.leave_out("The trial: even its least batch does not fit in the memory.")
+        raise Stopped
+    small = replace(plan if cheap else brief, nets=tuple(nets))
+    tried, out, run = _attempt(bench, small, layout, max(steps, 1))
+    shrunk = [net.samples for net in nets] != [net.samples for net in plan.nets]
+    if shrunk and not run.timed_out and not (run.ok and _finite(run)):
+        if not fits:
+            why = "makes NaN or infinity" if run.ok else f"fails ({run.ending})"
+            report.leave_out(f"The trial: the real batch does not fit, and a smaller one {why}.")
+            raise Stopped
+        tried, out, run = _attempt(bench, brief, layout, 1)
+    elif run.ok and plan.trains and _may_recover(run["losses"]):
+        longer = _attempt(bench, small, layout, min(_STEPS_TO_RECOVER, _steps_left(plan, layout)))
+        if not longer[2].timed_out:
+            tried, out, run = longer
+    if not run.ok:
+        report_trial_death(bench, report, tried, layout, run, _MOST_SAVED_BATCHES)
+        raise Stopped
+
+    _describe(bench, report, plan, tried, run)
+    report_numbers(bench, report, tried, run, _MOST_SAVED_BATCHES)
+    size = sum(file.stat().st_size for file in out.glob("snapshot*"))
+    return Trial(tried, sorted(out.glob("batch*.npz")), size or None)
+
+
+def _cost(layout: NetLayout) -> float:
+    cost = 10.0 * sum(map(math.prod, layout.shapes.values()))
+    for layer, weights in zip(layout.net.layers, layout.weights, strict=True):
+        if weights and weights[0] and layer.param.top:
+            outputs = math.prod(layout.shapes[layer.param.top[0]])
+            cost += (outputs / max(weights[0][0], 1) + 20) * math.prod(weights[0])
+    return max(cost, 1.0)
+
+
+def _steps_left(plan: Plan, layout: Layout) -> int:
+    return int(plan.solver.max_iter) - layout.iteration if plan.trains else 0
+
+
+def _with_least_batch(net: Net, inputs_too: bool) -> Net:
+    normalises = any(layer.type == "BatchNorm" for layer in net.layers)
+    shrunk = editing.with_samples if inputs_too else editing.with_batch
+    return shrunk(net, _LEAST_FOR_STATISTICS if normalises else 1)
+
+
+def _finite(run: Run) -> bool:
+    return not run["flaws"]
+
+
+def _may_recover(losses: list[float]) -> bool:
+    return all(map(math.isfinite, losses)) and runs_away(losses)
+
+
+def _test_passes(bench: Bench, plan: Plan, net: int) -> int:
+    return min(max(plan.passes(net, bench.request.test_batches), 1), _LEAST_PASSES)
+
+
+def _attempt(bench: Bench, job: Plan, layout: Layout, steps: int) -> tuple[Plan, Path, Run]:
+    snapshots = job.trains and any(snapshot_iterations(job, layout.iteration))
+    plan = editing.with_solver(
+        job, display=None, snapshot=None, test_initialization=False, test_interval=_NEVER
+    )
+    out, net = bench.new_folder(), plan.nets[0]
+    run = bench.run(
+        "trial.run",
+        plan.gpus,
+        job=bench.job(plan, snapshots=out),
+        out=out,
+        steps=steps,
+        snapshots=snapshots,
+        nets=[
+            {
+                "passes": _test_passes(bench, job, number),
+                "tops": [list(layer.param.top) for layer in each.layers],
+                "inputs": each.inputs,
+            }
+            for number, each in enumerate(plan.nets)
+        ],
+        sources=[number for number, layer in enumerate(net.layers) if layer.is_source],
+        fed=net.fed_blobs,
+        saved_batches=_MOST_SAVED_BATCHES,
+        clustering=clustering_layers(layout),
+    )
+    return plan, out, run
+
+
+def _describe(bench: Bench, report: Report, job: Plan, plan: Plan, run: Run) -> None:
+    def at(net: Net) -> str:
+        return f" at batch {net.samples}"
+
+    if plan.trains:
+        losses = run["losses"]
+        course = " to ".join(f"{loss:.4g}" for loss in losses[:1] + losses[1:][-1:])
+        report.note(f"Took {counted(len(losses), 'step')}{at(plan.nets[0])}: loss {course}.")
+    for number, (real, net) in enumerate(zip(job.nets, plan.nets, strict=True)):
+        if plan.trains and not number:
+            passes = len(run["losses"]) * plan.iter_size
+        else:
+            passes = _test_passes(bench, job, number)
+            report.note(f"Ran {counted(passes, 'batch')} through {net.title}{at(net)}.")
+        if passes < job.passes(number, bench.request.test_batches):
+            report.leave_out(f"What {net.title} does after {counted(passes, 'batch')}.")
+        if net.samples != real.samples:
+            report.leave_out(f"A pass of {net.title}{at(real)}: it was only set up at that.")
+        if net.inputs:
+            report.leave_out(f"Real values in {listed(net.inputs)}, which a script must give.")
+    for found in run["boxes"]:
+        outcome = "found a box" if found else "ran, and kept no box"
+        report.note(f"Gave the clustering layer cells that agree on a box: it {outcome}.")

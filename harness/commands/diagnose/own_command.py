@@ -1,0 +1,110 @@
+"""`caffe-faults diagnose -- COMMAND...`."""
+
+import argparse
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ...catalogue.loading import load_catalogue
+from ...diagnosis.diagnosis import Diagnosis, diagnosis_lines
+from ...diagnosis.explain import explain
+from ...errors import CannotRun
+from ...finding import Culprit
+from ...job.request import JobRequest
+from ...logs.lines import printable
+from ...logs.log import read_pasted
+from ...reports.files import write_document
+from ...reports.finding import exit_status, finding_json
+from ...targets.running.run import Run
+from ..job_flags import spare_job
+
+_MOST_FRAMES = 12
+_REPORTING = ("google::", "raise", "gsignal", "abort", "pthread_kill", "faulthandler", "__pthread")
+
+
+def command_in(argv: Sequence[str], words: Sequence[str]) -> list[str]:
+    """The words after `--`, or none where a log is named. `--` may also stand before a log."""
+    after = list(argv[argv.index("--") + 1 :]) if "--" in argv else []
+    if len(words) > max(1, len(after)):
+        raise CannotRun("Name one log, or put -- before a command, and the options before that.")
+    return [] if len(after) == 1 and _is_log(after[0]) else after
+
+
+def _is_log(word: str) -> bool:
+    if word == "-" or (os.path.isdir(word) and word != "caffe"):
+        return True
+    if not (os.path.isfile(word) and os.access(word, os.R_OK)) or word.endswith((".py", ".sh")):
+        return False
+    with open(word, "rb") as file:
+        return not file.read(4).startswith((b"#!", b"\x7fELF"))
+
+
+def main(command: Sequence[str], args: argparse.Namespace) -> int:
+    from .foreground import follow  # reading a log must start fast
+
+    named = [name for word in command if os.path.isfile(name := word.rpartition("=")[2])]
+    args.outputs.spare(map(Path, named))
+    for name in (name for name in named if name.endswith(".prototxt")):
+        spare_job(args.outputs, JobRequest(folder=Path.cwd(), model=name))
+    catalogue = load_catalogue(args.cases or [])
+    run, stopped_by = follow(command)
+    log = read_pasted(run.log)
+    diagnoses = [] if stopped_by else explain(log, catalogue, run.signal)
+    if not (run.ok or stopped_by or exit_status(diagnoses)):
+        diagnoses.insert(0, _unexplained(command, run))
+    add_own_cases(diagnoses, args.cases or [])
+    if args.json:
+        write_document(
+            args.json,
+            findings=list(map(finding_json, diagnoses)),
+            condensed=log.has_gaps,
+            command=_ending_json(command, run),
+        )
+    parts = ["\n".join(diagnosis_lines(diagnosis)) for diagnosis in diagnoses]
+    nothing = "It was told to stop." if stopped_by else "Nothing found."
+    print(_ending_text(run), *(parts or [nothing]), sep="\n\n")
+    return 128 + stopped_by if stopped_by else exit_status(diagnoses)
+
+
+def add_own_cases(diagnoses: Sequence[Diagnosis], folders: Sequence[Path]) -> None:
+    for diagnosis in diagnoses:
+        if diagnosis.reproduce:
+            diagnosis.reproduce += "".join(f" --cases {shlex.quote(str(f))}" for f in folders)
+
+
+def _unexplained(command: Sequence[str], run: Run) -> Diagnosis:
+    return Diagnosis(
+        culprit=Culprit(file=printable(command[0])),
+        cause=f"It ended with {_end(run)}, and printed no error that is known here.",
+        fix="Read its last lines, and look for where it exits with that status.",
+        evidence=[printable(line.quoted)[:300] for line in run.record.lines[-3:]],
+    )
+
+
+def _ending_text(run: Run) -> str:
+    memory = f"Its peak memory was {run.peak_memory >> 20} MiB."
+    told = f"\nThe command ended with {_end(run)} after {run.seconds:.1f} s. {memory}"
+    return "\n".join([told, *(f"  in {frame}" for frame in _frames(run))])
+
+
+def _ending_json(command: Sequence[str], run: Run) -> dict[str, Any]:
+    return {
+        "argv": list(command),
+        "status": run.status,
+        "signal": run.signal,
+        "seconds": round(run.seconds, 3),
+        "peak_memory": run.peak_memory,
+        "stack": _frames(run),
+    }
+
+
+def _end(run: Run) -> str:
+    return run.signal or f"exit status {run.status}"
+
+
+def _frames(run: Run) -> list[str]:
+    """Innermost first, without those that only report the crash."""
+    frames = [printable(frame)[:200] for frame in run.stack if not frame.startswith(_REPORTING)]
+    return frames[:_MOST_FRAMES]

@@ -1,0 +1,96 @@
+"""The `caffe` tool's own flags, which `check` and `reduce` take in its spellings."""
+
+import argparse
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import CannotRun
+from ..job.request import JobRequest
+from ..reports.outputs import Outputs
+
+_INT32 = 1 << 31
+
+
+def count(text: str) -> int:
+    if not 0 < int(text) < _INT32:
+        raise ValueError(text)
+    return int(text)
+
+
+def level(text: str) -> int:
+    if not -_INT32 <= int(text) < _INT32:
+        raise ValueError(text)
+    return int(text)
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([KMGT])(?:i?B)?", text, re.IGNORECASE)
+    if not found or not float(found[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 8G or 512M")
+    return int(float(found[1]) * 1024 ** ("KMGT".index(found[2].upper()) + 1))
+
+
+def add_job_flags(parser: argparse.ArgumentParser, iterations: str) -> None:
+    """`iterations` says what the command does with that flag."""
+    parser.add_argument("action", nargs="?", choices=("train", "test"), help="optional")
+    group = parser.add_argument_group("the job, as for `caffe train` or `caffe test`")
+    for name, metavar, kind, description in (
+        ("solver", "FILE", str, "the solver to train with"),
+        ("model", "FILE", str, "the net to test"),
+        ("weights", "FILE[,FILE]", str, "weights to fine-tune or to test"),
+        ("snapshot", "FILE", str, "a solver state to resume"),
+        ("gpu", "ID[,ID]|all", str, "run on these devices"),
+        ("iterations", "N", count, iterations),
+        ("stage", "NAME[,NAME]", str, "the net's stages"),
+        ("level", "N", level, "the net's level"),
+    ):
+        group.add_argument(f"--{name}", f"-{name}", metavar=metavar, type=kind, help=description)
+    for name in ("sigint_effect", "sighup_effect"):
+        group.add_argument(f"--{name}", f"-{name}", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--batches",
+        metavar="N",
+        type=count,
+        default=JobRequest.batches,
+        help="batches to read from a data layer that cannot be scanned (default %(default)s)",
+    )
+    parser.add_argument(
+        "--memory", metavar="SIZE", type=_size, help="judge against this much memory, such as 8G"
+    )
+
+
+def job_request(args: argparse.Namespace) -> JobRequest:
+    """Refuses a job that reads what one of the command's outputs would replace."""
+    needed = {"train": "solver", "test": "model"}.get(args.action)
+    if needed and not getattr(args, needed):
+        raise CannotRun(f"`{args.action}` needs --{needed}.")
+    listed = os.environ.get("PYTHONPATH")
+    request = JobRequest(
+        folder=Path.cwd(),
+        solver=None if args.action == "test" else args.solver,
+        model=None if args.action == "train" else args.model,
+        weights=args.weights,
+        snapshot=args.snapshot,
+        gpu=args.gpu,
+        iterations=args.iterations,
+        stages=tuple(args.stage.split(",")) if args.stage else (),
+        level=args.level,
+        python_path=tuple(Path(p).absolute() for p in listed.split(os.pathsep)) if listed else (),
+        batches=args.batches,
+        memory=args.memory,
+    )
+    spare_job(args.outputs, request)
+    return request
+
+
+def spare_job(outputs: Outputs, request: JobRequest) -> None:
+    outputs.spare(request.named_files)
+    outputs.spare_reached(_files_reached(request))
+
+
+def _files_reached(request: JobRequest) -> Iterator[Path]:
+    from ..job.files import files_reached  # seldom needed, and slow to load
+
+    yield from files_reached(request)

@@ -1,0 +1,80 @@
+"""Writes the smallest candidate for the user, and proves that a copy of that folder fails."""
+
+import shlex
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...errors import CannotRun
+from ...reports.finding import finding_lines
+from .failure import BadValue, Death
+from .search import Search
+from .writing import Writer, Written
+
+
+@dataclass(frozen=True)
+class Reproducer:
+    failure: str  # what it shows
+    fault: str | None
+    dies: bool
+    shown_by: str | None  # where it runs on: the command that shows what is wrong
+    links: list[str]  # what was too large to copy
+    tool_command: str | None  # where the `caffe` tool was seen to fail the same way
+
+
+def write_reproducer(search: Search, out: Path) -> Reproducer:
+    bench, failure = search.bench, search.failure
+    made = bench.new_folder()
+    links = Writer(bench, search.best, made, final=True).write().links
+    # Runs leave files behind, so the proof has a folder of its own.
+    proof = Writer(bench, search.best, bench.new_folder(), final=True).write()
+    tool_command, fault = None, failure.fault
+    if not isinstance(failure, Death):
+        finding = failure.found_in(proof, bench.target, search.catalogue)
+        fails, summary = bool(finding), f"{finding.culprit}: {finding.cause}" if finding else ""
+        log = "\n".join(finding_lines(finding)) + "\n" if finding else ""
+    else:
+        fails, run = search.judge(proof)
+        assert run
+        summary, log = run.ending, run.log
+        if seen := failure.of_file:
+            summary, fault = f"{summary} ({seen.culprit}: {seen.cause})", seen.fault
+        tool_command = _tool_command(search, proof)
+    if not fails:
+        raise CannotRun("The failure does not repeat, so no reproducer was written. Try again.")
+
+    (made / "run.log").write_text(log, "utf-8")
+    dies = isinstance(failure, Death)
+    shown_by = None if dies else "trace" if isinstance(failure, BadValue) else "check"
+    _write_shell_script(made, proof, tool_command, shown_by)
+    try:
+        shutil.copytree(made, out, symlinks=True, dirs_exist_ok=True)
+    except OSError as error:
+        raise CannotRun(f"Cannot write {out}: {error}.") from None
+    return Reproducer(summary, fault, dies, shown_by, links, tool_command)
+
+
+def _tool_command(search: Search, written: Written) -> str | None:
+    target, failure = search.bench.target, search.failure
+    action = "train" if written.request.solver else "test"
+    command = replace(written.command, script=None, tool_args=(action, *written.tool_flags))
+    if not target.tool or not isinstance(failure, Death):
+        return None
+    return command.shell_line() if failure.shows_in(target.run(command), search.catalogue) else None
+
+
+def _write_shell_script(
+    folder: Path, written: Written, tool: str | None, shown_by: str | None
+) -> None:
+    lines = ["#!/bin/sh", "# Set PYTHON to an interpreter that imports caffe."]
+    if tool:
+        lines.append(f"# The caffe tool fails the same way: {tool}")
+    if shown_by:
+        modules = "PYTHONPATH=python " if written.command.python_path else ""
+        flags = shlex.join(written.tool_flags)
+        command = f"{modules}caffe-faults {shown_by} {flags}"
+        lines.append(f"# To see what is wrong, as in run.log: {command}")
+    lines += ['cd "$(dirname "$0")" || exit', written.command.shell_line()]
+    script = folder / "run.sh"
+    script.write_text("\n".join(lines) + "\n", "utf-8")
+    script.chmod(0o755)

@@ -1,0 +1,100 @@
+"""A Caffe, on one device, that is held to a recording."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf import text_format
+
+from ...catalogue.loading import Catalogue
+from ...errors import CannotRun
+from ...finding import Finding
+from ...job.bench import Bench, stage_of
+from ...job.blame import job_death
+from ...job.layout import logged_shapes
+from ...job.model import Layer, Plan
+from ...job.wiring import wiring
+from ...targets.running.run import Run
+from .known import as_caffe_bug
+from .recording import Recording
+
+Told = list[
+    dict[str, dict[str, Any]]
+]  # each layer's gaps by kind, as target_side's gaps.py has them
+
+
+class Died(Exception):
+    """The job ran on the reference, and not here."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
+@dataclass(frozen=True)
+class CaffeSide:
+    label: str
+    bench: Bench
+    plan: Plan  # for replay
+    recording: Recording
+    catalogue: Catalogue
+
+    def require_layers(self) -> None:
+        target = self.bench.target
+        for layer in self.plan.nets[0].layers:
+            if target.layer_types and layer.type not in target.layer_types:
+                raise CannotRun(
+                    f"{target.label} has no {layer.type} layer, which {layer.culprit()} is. "
+                    "Compare a net that ends before it."
+                )
+            try:
+                text = text_format.MessageToString(layer.param)
+                text_format.Parse(text, target.schema.message("LayerParameter")())
+            except text_format.ParseError as error:
+                lacked = str(error).partition(" : ")[2]
+                raise CannotRun(f"{target.label} cannot read {layer.culprit()}: {lacked}") from None
+
+    def replay(self, tolerance: dict[str, float | None]) -> Told:
+        run = self._run("replay", tolerance=tolerance)
+        if run.ok:
+            return list(run["gaps"])
+        if stage_of(run) == "setting up" and (gaps := self._shape_gaps(run)):
+            return gaps
+        raise self._death(run)
+
+    def time(self) -> list[float]:
+        run = self._run("time_layers")
+        if not run.ok:
+            raise self._death(run)
+        return list(run["seconds"])
+
+    def explained(self, finding: Finding, layer: Layer) -> Finding:
+        net = self.plan.nets[0]
+        shapes = {name: self.recording.shape(0, "fed", n) for n, name in enumerate(net.fed_blobs)}
+        for number, each in enumerate(net.layers):
+            for index, top in enumerate(each.param.top):
+                shapes[top] = self.recording.shape(0, "top", number, index)
+        cudnn = bool(self.bench.target.cudnn)
+        return as_caffe_bug(finding, self.catalogue, self.plan, shapes, layer, cudnn) or finding
+
+    def _run(self, call: str, **task: Any) -> Run:
+        task |= wiring(self.plan) | self.recording.task()
+        return self.bench.run_job(f"tracing.replaying.{call}", self.plan, **task)
+
+    def _shape_gaps(self, run: Run) -> Told | None:
+        """A layer that gives another shape may kill a later one before anything is computed."""
+        net = self.plan.nets[0]
+        for number, shapes in logged_shapes(net, run, 0).items():
+            for index, shape in enumerate(shapes[: len(net.layers[number].param.top)]):
+                if shape != (wanted := self.recording.shape(0, "top", number, index)):
+                    gap = {"what": "top", "index": index, "excess": float("inf")}
+                    found = {"forward": gap | {"shapes": [shape, wanted]}}
+                    return [found if n == number else {} for n in range(len(net.layers))]
+        return None
+
+    def _death(self, run: Run) -> Exception:
+        if run.timed_out:
+            return CannotRun(f"{self.label} was still running at --timeout. Raise it.")
+        finding = job_death(self.catalogue, self.plan, run)
+        finding.cause = f"The job runs on {self.recording.label}, and not on {self.label}. " + (
+            finding.cause
+        )
+        return Died(finding)

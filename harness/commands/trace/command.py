@@ -1,0 +1,154 @@
+"""`caffe-faults trace`."""
+
+import argparse
+import math
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from ...builds import managed
+from ...catalogue.loading import load_catalogue
+from ...errors import CannotRun
+from ...reports.files import write_document
+from ...reports.finding import exit_status, finding_lines
+from ...reports.outputs import OutputFile
+from ...targets.request import TargetRequest, parse_requests
+from ...targets.target import open_target
+from .. import job_flags, options
+from .page import save_page
+from .request import InputFile, TraceRequest
+from .result import Trace
+from .saved import is_saved_trace
+from .tables import table_lines, tables
+from .trace import Against, OpenCv, OwnGpu, trace_job
+
+_NO_TIME_LIMIT = 14 * 24 * 3600.0  # a job is watched for as long as it trains
+_MOST_ROWS = 30
+
+
+def number(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise ValueError(text)
+    return float(text)
+
+
+def tolerance(text: str) -> float:
+    if number(text) < 0:
+        raise ValueError(text)
+    return number(text)
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    return tuple(map(number, text.split(",")))
+
+
+def seed(text: str) -> int:
+    return int(text) and job_flags.count(text)
+
+
+def _input_file(text: str) -> InputFile:
+    blob, separator, name = text.partition("=")
+    if not separator or os.path.exists(text):
+        return InputFile(None, Path(text).expanduser())
+    return InputFile(blob, Path(name).expanduser())
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    job_flags.add_job_flags(
+        parser, iterations="how many to watch (default: the whole job), or to compare on (1)"
+    )
+    add = parser.add_argument_group("comparing").add_argument
+    add(
+        "--against",
+        metavar="SIDE",
+        help="another target, `gpu`, `opencv`, `opencv=PYTHON`, or a file from --save",
+    )
+    add("--save", **options.place("FILE", "keep this side, for another machine", OutputFile))
+    add("--time", action="store_true", help="time each layer, on both sides in turns")
+    add("--batch", metavar="N", type=job_flags.count, help="the most samples to compare on (2)")
+    add(
+        "--rtol", type=tolerance, default=TraceRequest.rtol, help="relative tolerance (%(default)s)"
+    )
+    add("--atol", type=tolerance, help="absolute tolerance (default: suited to each blob)")
+    add = parser.add_argument_group("inputs that no data layer fills").add_argument
+    add(
+        "--input",
+        metavar="[BLOB=]FILE",
+        type=_input_file,
+        action="append",
+        help="a picture or a .npy file; several for one blob make a batch",
+    )
+    add("--mean", metavar="B,G,R", type=numbers, default=(), help="to take from pictures")
+    add("--scale", metavar="X", type=number, default=1.0, help="to multiply them by after that")
+    add("--seed", metavar="N", type=seed, default=0, help="of the values that nothing gives (0)")
+    options.add_options(parser, options.JSON, options.HTML, options.CASES, options.TARGET)
+
+
+def main(args: argparse.Namespace) -> int:
+    job = job_flags.job_request(args)
+    named = {name: getattr(args, name) for name in vars(TraceRequest()) if name != "inputs"}
+    request = TraceRequest(inputs=tuple(args.input or ()), **named)
+    args.outputs.spare(each.path for each in request.inputs)
+    against = _side(args)
+    args.timeout = args.timeout or _NO_TIME_LIMIT
+    with ExitStack() as opened:
+        if isinstance(against, TargetRequest):
+            # --source-tree and --python are --caffe's.
+            given = options.target_options(args)
+            plain = replace(given, build=replace(given.build, source_tree=None, python=None))
+            with ThreadPoolExecutor(1) as opener:  # the two import Caffe at the same time
+                opening = opener.submit(lambda: opened.enter_context(open_target(against, plain)))
+                target = opened.enter_context(options.open_one_target(args))
+                side: Against = opening.result()
+                if opening.result().label == target.label:
+                    opening.result().label += " (--against)"
+        else:
+            target, side = opened.enter_context(options.open_one_target(args)), against
+        trace = trace_job(target, job, load_catalogue(args.cases or []), request, side)
+    if args.json:
+        write_document(args.json, **trace.document())
+    if args.html:
+        save_page(trace, job.entry, args.html)
+    _print(trace, job.entry)
+    return exit_status(trace.report.findings)
+
+
+def _side(args: argparse.Namespace) -> TargetRequest | OwnGpu | OpenCv | Path | None:
+    text: str | None = args.against
+    if text is None:
+        return None
+    if text == "gpu":
+        return OwnGpu()
+    if text.partition("=")[0] == "opencv":
+        python = text.partition("=")[2]
+        args.outputs.spare([Path(shutil.which(python) or python)] if python else [])
+        return OpenCv(python or None)
+    (request,) = parse_requests([text])
+    if request.where in managed.NAMES:
+        return request
+    path = Path(shutil.which(request.where or "") or request.where or "").expanduser()
+    if not os.path.exists(path):
+        raise CannotRun(
+            f"--against {text} does not exist. Give `gpu`, `opencv`, a file from --save, an "
+            f"interpreter that imports caffe, a build tree, or one of: {', '.join(managed.NAMES)}."
+        )
+    if path.is_file() and is_saved_trace(path):
+        args.outputs.spare([path])
+        return path
+    args.outputs.spare_reached([path], through_links=False)
+    return request
+
+
+def _print(trace: Trace, entry: str) -> None:
+    print(f"{entry} on {trace.libraries}")
+    for sentence in trace.report.checked:
+        print(f"  {sentence}")
+    for table in tables(trace):
+        print("", *table_lines(table, _MOST_ROWS), sep="\n")
+    for finding in trace.report.findings:
+        print("", *finding_lines(finding), sep="\n")
+    if not trace.report.failures:
+        print(f"\n{trace.verdict}")

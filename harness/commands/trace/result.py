@@ -1,0 +1,116 @@
+"""What a trace saw, as data for the terminal, the JSON and the page."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from ...job.report import Report
+from ...job.watching import Event
+from ...reports.finding import finding_json
+from ...reports.wording import listed
+
+Range = tuple[float, float]
+Moment = Literal["first", "before", "last"]  # the first iteration, the last but one, and the last
+Quantity = Literal["values", "gradients", "weights", "weight_gradients"]
+# "forward" and "backward" are with the reference's input, and "inherited" with the side's own.
+# "loaded" is of the weights as read from their file, and "whole" of OpenCV's fused net.
+GapKind = Literal["forward", "backward", "inherited", "loaded", "whole"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap:
+    """The worst element of one of a layer's arrays."""
+
+    what: Literal["top", "kept", "sum", "gradient", "weight_gradient", "weights"]
+    index: int  # among the layer's tops, bottoms or weights
+    excess: float  # its error over the tolerance: up to 1 agrees
+    count: int = 0  # of the elements beyond the tolerance
+    size: int = 0
+    at: Sequence[int] = ()
+    seen: float | None = None
+    wanted: float | None = None  # the reference's
+    allowed: float | None = None
+    shapes: Sequence[Sequence[int]] = ()  # this side's and the reference's, where they differ
+
+    @property
+    def differs(self) -> bool:
+        return self.excess > 1
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float  # the median of the rounds
+    noise: float  # the spread of their middle half
+
+
+@dataclass
+class LayerRow:
+    name: str
+    type: str
+    ranges: dict[Moment, dict[Quantity, Range]] = field(default_factory=dict)
+    gaps: dict[GapKind, Gap] = field(default_factory=dict)
+    times: list[Timing] = field(default_factory=list)  # in the order of the sides
+    blamed: bool = False
+
+
+@dataclass
+class Trace:
+    report: Report
+    targets: list[dict[str, Any]]
+    sides: list[str] = field(default_factory=list)  # the reference, and what is held to it
+    layers: list[LayerRow] = field(default_factory=list)
+    losses: list[tuple[int, float]] = field(default_factory=list)  # thinned, except the last 50
+    iterations: dict[Moment, int] = field(default_factory=dict)
+    event: Event | None = None
+
+    @property
+    def libraries(self) -> str:
+        loaded = (f"{t.get('label')} ({t.get('library') or t.get('python')})" for t in self.targets)
+        return ", against ".join(loaded)
+
+    @property
+    def verdict(self) -> str:
+        if self.event:
+            where = f", in layer {self.event.layer.name}" if self.event.layer else ""
+            return f"The numbers go wrong at iteration {self.event.iteration}{where}."
+        if not self.report.complete:
+            return "The job stops before it can be traced."
+        if blamed := [row.name for row in self.layers if row.blamed]:
+            return f"The two sides differ in {listed(blamed)}."
+        if len(self.sides) > 1:
+            return f"No layer differs between {self.sides[0]} and {self.sides[1]}."
+        if not self.iterations:
+            return "It ran. To compare, give --against."
+        return "Nothing went wrong" + (", but see the advice." if self.report.findings else ".")
+
+    def document(self) -> dict[str, Any]:
+        event = self.event and {
+            "iteration": self.event.iteration,
+            "cause": self.event.cause,
+            "layer": self.event.layer and self.event.layer.name,
+            "direction": self.event.direction,
+            "row": self.event.row,
+            "record": self.event.record and self.event.record.number,
+            "source": self.event.record and self.event.record.source,
+        }
+        return {
+            "targets": self.targets,
+            "findings": [finding_json(finding) for finding in self.report.findings],
+            "checked": self.report.checked,
+            "complete": self.report.complete,
+            "event": event,
+            "sides": self.sides,
+            "iterations": self.iterations,
+            "layers": _valid_json([asdict(row) for row in self.layers]),
+            "losses": _valid_json(self.losses),
+        }
+
+
+def _valid_json(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become "nan", "inf" and "-inf"."""
+    if isinstance(value, dict):
+        return {key: _valid_json(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_valid_json, value))
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

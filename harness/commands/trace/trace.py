@@ -1,0 +1,149 @@
+"""Chooses the sides of a trace, and runs it."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...catalogue.loading import Catalogue
+from ...errors import CannotRun
+from ...job.bench import Bench, open_bench
+from ...job.model import Plan
+from ...job.report import Report, Stopped
+from ...job.request import JobRequest
+from ...targets.target import Target
+from . import saved
+from .alone import trace_alone
+from .caffe_side import CaffeSide, Died
+from .comparing import Side, compare
+from .opencv_side import OpenCvSide, Python
+from .opening import device_name, open_plan
+from .recording import Recording, computing, record, replay_plan
+from .request import TraceRequest
+from .result import LayerRow, Trace
+from .timing import time_sides
+
+
+@dataclass(frozen=True)
+class OwnGpu:
+    """The target's GPU, against its CPU."""
+
+
+@dataclass(frozen=True)
+class OpenCv:
+    python: str | None = None
+
+
+Against = Target | OwnGpu | OpenCv | Path | None  # a path is a saved trace's
+
+
+def trace_job(
+    target: Target,
+    job: JobRequest,
+    catalogue: Catalogue,
+    request: TraceRequest,
+    against: Against = None,
+) -> Trace:
+    _require_sense(target, job, request, against)
+    trace = Trace(Report(catalogue), [target.describe()])
+    with ExitStack() as benches:
+        bench = benches.enter_context(open_bench(target, job))
+        try:
+            plan = open_plan(bench, trace.report)
+            if against is None and not (request.save or request.time):
+                trace_alone(bench, trace, plan, request)
+            else:
+                trace.layers = [LayerRow(each.name, each.type) for each in computing(plan.nets[0])]
+                if not trace.layers:
+                    raise CannotRun(f"{job.entry} has no layer that computes, so none to compare.")
+                if isinstance(against, Path):
+                    _against_saved(bench, trace, plan, request, against)
+                elif isinstance(against, Target):
+                    other = benches.enter_context(open_bench(against, job))
+                    _against_live(bench, trace, plan, request, other)
+                else:
+                    _against_live(bench, trace, plan, request, against)
+        except Stopped:
+            trace.report.complete = False
+        except Died as death:
+            trace.report.keep(death.finding)
+            trace.report.complete = False
+    trace.report.findings.sort(key=lambda finding: finding.advice)
+    return trace
+
+
+def _require_sense(
+    target: Target, job: JobRequest, request: TraceRequest, against: Against
+) -> None:
+    if isinstance(against, OwnGpu) and not target.gpu.evidence:
+        raise CannotRun(f"--against gpu: {target.label} has none ({target.gpu.reason}).")
+    if isinstance(against, OpenCv) and job.solver:
+        raise CannotRun("OpenCV does not train. Give --model and --weights with --against opencv.")
+    if isinstance(against, Path):
+        if request.time or request.save:
+            raise CannotRun("--time and --save need both sides here, and a saved trace is not.")
+        if request.inputs or request.batch or job.iterations or job.snapshot:
+            raise CannotRun(
+                "A saved trace brings its own inputs and weights. "
+                "Leave out --input, --batch, --iterations and --snapshot."
+            )
+
+
+def _against_saved(
+    bench: Bench, trace: Trace, plan: Plan, request: TraceRequest, path: Path
+) -> None:
+    recording, described = saved.load(path, plan, bench.new_folder())
+    trace.targets.append(described)
+    side = _caffe_side(trace, bench, plan, recording, _label(bench, plan))
+    side.require_layers()
+    trace.sides = [recording.label, side.label]
+    compare(trace, recording, side, request)
+
+
+def _against_live(
+    bench: Bench,
+    trace: Trace,
+    plan: Plan,
+    request: TraceRequest,
+    against: Bench | OwnGpu | OpenCv | None,
+) -> None:
+    python = Python(bench, against.python) if isinstance(against, OpenCv) else None
+    own = replace(plan, gpus=()) if isinstance(against, OwnGpu) else plan
+    label = _label(bench, own, tell_cpu=isinstance(against, OwnGpu))
+    recording = record(bench, trace.report, own, request, label)
+    if request.save:
+        saved.save(recording, own, trace.targets[0], request.save)
+        trace.report.note(f"Saved it in {request.save}. Elsewhere, give that file to --against.")
+
+    sides: list[Side] = [_caffe_side(trace, bench, own, recording, label)]
+    if python:
+        sides.append(OpenCvSide(bench, replay_plan(plan, recording), recording, python))
+        trace.targets.append({"label": sides[1].label, "kind": "opencv", "python": python.program})
+    elif isinstance(against, OwnGpu):
+        on_gpu = replace(plan, gpus=plan.gpus[:1] or (0,))
+        sides.append(_caffe_side(trace, bench, on_gpu, recording, _label(bench, on_gpu)))
+    elif isinstance(against, Bench):
+        there = plan if plan.gpus and against.target.gpu.evidence else replace(plan, gpus=())
+        sides.append(other := _caffe_side(trace, against, there, recording, _label(against, there)))
+        other.require_layers()
+        trace.targets.append(against.target.describe())
+    trace.sides = [side.label for side in sides]
+    if against:
+        compare(trace, recording, sides[1], request)
+    if request.time and any(gap.shapes for row in trace.layers for gap in row.gaps.values()):
+        trace.report.note(
+            "Nothing was timed, because the two sides do not compute the same shapes."
+        )
+    elif request.time:
+        peers = isinstance(against, Bench) and sides[0].plan.gpus == sides[1].plan.gpus
+        time_sides(trace, sides, either_way=peers)
+
+
+def _caffe_side(
+    trace: Trace, bench: Bench, plan: Plan, recording: Recording, label: str
+) -> CaffeSide:
+    return CaffeSide(label, bench, replay_plan(plan, recording), recording, trace.report.catalogue)
+
+
+def _label(bench: Bench, plan: Plan, tell_cpu: bool = False) -> str:
+    told = f" ({device_name(bench, plan)})" if plan.gpus or tell_cpu else ""
+    return bench.target.label + told

@@ -1,0 +1,102 @@
+"""Every verdict, from a case that earns it on a real Caffe."""
+
+import pytest
+
+from caffe_faults import Crash, Error, Fault, Need, Refusal, Silent, Source
+from caffe_faults.catalogue.experiment.trial import Trial
+from caffe_faults.nets.layers import inputs, layer
+
+UNKNOWN = Error("unknown", "Unknown layer type: {Odd}")
+ZERO = Silent("zero", "The output is 0")
+
+
+def body(job, kind="AbsVal", script="", checks=True):
+    job.net(inputs(data=(1, 1)), layer("out", kind, "data"))
+    run = job.python(
+        f"""
+        net = caffe.Net("net.prototxt", caffe.TEST)
+        net.blobs["data"].data[...] = -2
+        report(out=net.forward()["out"].sum())
+        {script}
+    """,
+        timeout=0.5 if "sleep" in script else None,
+    )
+    if checks:
+        job.observe(ZERO, run["out"] == 0, "the output is 0")
+        job.expect_close(run["out"], 2, "the output")
+
+
+@pytest.fixture
+def conduct(conda):
+    def conduct(trigger, symptoms=(), fix=None, step=0, needs=()):
+        fault = Fault(id="x", title="", source=Source(""), cause="", fix="", symptoms=symptoms)
+        fix = fix or dict(kind="AbsVal", script="")
+        fault.case(trigger=trigger, fixes={"fix": fix}, needs=needs)(body)
+        return Trial(fault, fault.forms[step], conda, "cpu", symptoms).conduct()
+
+    return conduct
+
+
+SEGFAULT = dict(script="import ctypes; ctypes.string_at(1)")
+TRIGGERS = {
+    "declared error": (dict(kind="Odd"), [UNKNOWN], "reproduced", "error"),
+    "declared crash": (SEGFAULT, [Crash("c", "SIGSEGV")], "reproduced", "crash"),
+    "declared wrong result": (dict(kind="ReLU"), [ZERO], "reproduced", "wrong-result"),
+    "right result": ({}, [UNKNOWN], "absent", "right-result"),
+    "refusal": (dict(kind="Odd"), [Refusal("r", "Unknown layer")], "absent", "error"),
+    "symptom before refusal": (
+        dict(kind="Odd"),
+        [Refusal("r", "Unknown"), UNKNOWN],
+        "reproduced",
+        "error",
+    ),
+    "undeclared error": (dict(kind="Odd"), [ZERO], "different-symptom", "error"),
+    "undeclared crash": (SEGFAULT, [UNKNOWN], "unexpected", "crash"),
+    "another wrong result": (dict(kind="TanH"), [ZERO], "unexpected", "wrong-result"),
+    "undeclared wrong result": (dict(kind="ReLU"), [UNKNOWN], "unexpected", "wrong-result"),
+    "hang": (
+        dict(script="import time; time.sleep(600)"),
+        [Crash("k", "SIGKILL")],
+        "unexpected",
+        "hang",
+    ),
+    "a stranger's kill": (
+        dict(script="import os; os.kill(os.getpid(), 9)"),
+        [Crash("k", "SIGKILL")],
+        "unexpected",
+        "crash",
+    ),
+    "nothing checked": (dict(checks=False), [UNKNOWN], "unexpected", None),
+}
+
+
+@pytest.mark.parametrize("name", TRIGGERS)
+def test_trigger(conduct, name):
+    trigger, symptoms, verdict, manner = TRIGGERS[name]
+    result = conduct(trigger, symptoms)
+    assert (result.verdict, result.manner) == (verdict, manner)
+
+
+def test_undeclared_error_needs_a_passing_fix(conduct):
+    assert conduct(dict(kind="Odd"), fix=dict(kind="Odder")).verdict == "unexpected"
+
+
+@pytest.mark.parametrize(
+    ("fix", "verdict"),
+    [
+        (dict(kind="AbsVal"), "confirmed"),
+        (dict(kind="TanH"), "failed"),
+        (dict(kind="Odd"), "failed"),
+        (dict(checks=False), "failed"),
+        (dict(script="report(out=float('nan'))"), "failed"),
+        (dict(script="report(out=[2, 2])"), "failed"),
+        (dict(no_such_argument=1), "failed"),
+    ],
+)
+def test_fix(conduct, fix, verdict):
+    assert conduct({}, fix=fix, step=1).verdict == verdict
+
+
+def test_unmet_need(conduct):
+    result = conduct({}, needs=[Need("a miracle", lambda _: False, "wait")])
+    assert (result.verdict, result.reason) == ("skipped", "needs a miracle: wait")
