@@ -11,6 +11,7 @@ from ...reports.coverage import Depth, deepest
 from ...reports.result import Evidence, StandIn
 from ...targets.running.command import Command
 from ...targets.running.run import Run
+from ...targets.running.supervisor import TARGET_SIDE
 from .. import needs
 from ..prefetch import Download
 from ..symptom import Symptom
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
     from ...targets.target import Target
 
-_MEASURE = Path(__file__).parents[2] / "target_side" / "measure.py"
+BESIDE_A_SCRIPT = ("measure.py", "differences.py", "closeness.py")
 _IMPORTS = "import caffe\nimport numpy as np\n\nimport measure\nfrom measure import report\n\n"
 _SET_DEVICE = {
     "cpu": "caffe.set_mode_cpu()\n",
@@ -66,7 +67,8 @@ class Job(Inputs):
         name = f"run{earlier + 1}.py" if earlier else "run.py"
         opening = _IMPORTS + (_SET_DEVICE[device] if set_device else "")
         self.write(name, opening + textwrap.dedent(script).strip("\n") + "\n")
-        shutil.copyfile(_MEASURE, self.folder / _MEASURE.name)
+        for module in BESIDE_A_SCRIPT:
+            shutil.copyfile(TARGET_SIDE / module, self.folder / module)
         return self.run(script=name, device=device, **how)
 
     def caffe(self, *args: str, **how: Any) -> Run:
@@ -177,10 +179,8 @@ class Job(Inputs):
         """As `observe`, when `seen` is the very result that the fault predicts."""
         import numpy as np
 
-        seen, predicted = np.asarray(seen, float), np.asarray(predicted, float)
-        if seen.size and predicted.shape in (seen.shape, ()):
-            allowed = tolerance * np.abs(predicted).max() + 1e-7
-            self.observe(symptom, np.abs(seen - predicted).max() <= allowed, detail)
+        whole = predicted if np.ndim(predicted) else np.broadcast_to(predicted, np.shape(seen))
+        self.observe(symptom, not _mismatch(seen, whole, tolerance), detail)
 
     def expect(self, holds: object, otherwise: str) -> None:
         """A check on the numbers. A form that makes none confirms nothing."""
@@ -191,21 +191,9 @@ class Job(Inputs):
     def expect_close(
         self, seen: "ArrayLike", expected: "ArrayLike", what: str, tolerance: float = 1e-4
     ) -> None:
-        """The same shape, and no gap above `tolerance` times the largest expected value."""
-        import numpy as np
-
-        seen, expected = np.asarray(seen, float), np.asarray(expected, float)
-        self.expect(
-            seen.shape == expected.shape and seen.size,
-            f"{what}: shape {seen.shape}, expected {expected.shape}",
-        )
-        gaps = np.abs(seen - expected).ravel()
-        worst = int(np.argmax(gaps))  # the first NaN, if there is one
-        self.expect(
-            gaps[worst] <= tolerance * np.abs(expected).max() + 1e-7,
-            f"{what}: {seen.flat[worst]:.6g}, expected {expected.flat[worst]:.6g}"
-            + (f" at index {worst}" if seen.size > 1 else ""),
-        )
+        """The same shape, and each element within `tolerance` of its own size, but for rounding."""
+        wrong = _mismatch(seen, expected, tolerance)
+        self.expect(not wrong, f"{what}: {wrong}")
 
     def expect_learning(self, run: Run, to: float = 0.5) -> None:
         """The last losses are at most `to` times the first."""
@@ -222,3 +210,15 @@ class Job(Inputs):
         from ...reports.numbers import digest
 
         self.numbers[name] = digest(values)
+
+
+def _mismatch(seen: "ArrayLike", expected: "ArrayLike", tolerance: float) -> str | None:
+    import numpy as np
+
+    from ...target_side.closeness import mismatch
+
+    seen, expected = np.asarray(seen, float), np.asarray(expected, float)
+    if not (seen.size or expected.size):
+        return "there are no values to compare"
+    # A blob holds no more than a float32 does. Zeros alone do not tell how large the terms were.
+    return mismatch(seen, expected, max(tolerance, 2**-24), terms=0 if expected.any() else 0.1)

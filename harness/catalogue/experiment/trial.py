@@ -15,7 +15,7 @@ from ...reports.result import Result
 from ...targets.running.run import Run
 from ..fault import Entry, Fault, Form
 from ..symptom import Symptom
-from .job import Job
+from .job import BESIDE_A_SCRIPT, Job
 from .outcome import Outcome, perform
 from .verdict import Judgement, judge_fix, judge_trigger
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _LOG_CHARACTERS = 6000
 _FILE_BYTES = 40_000
 # These are the same in every run.
-_HELPERS = ("measure.py", "exercise.py", "differences.py", "seeding.py", "replay.py")
+_HELPERS = (*BESIDE_A_SCRIPT, "exercise.py", "seeding.py", "replay.py")
 _TEXT_SUFFIXES = (".prototxt", ".py", ".sh", ".txt")
 
 
