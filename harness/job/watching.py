@@ -31,6 +31,7 @@ class Event:
     direction: Direction | None = None
     row: int | None = None  # of the batch that is to blame
     record: Record | None = None
+    clamped: Layer | None = None  # the loss that is stuck at its limit
 
 
 @dataclass(frozen=True)
@@ -74,15 +75,18 @@ def watch_job(
 
 def _event(bench: Bench, plan: Plan, told: dict[str, Any]) -> Event | None:
     net, bad, outlier = plan.nets[0], told["bad"], told["outlier"]
-    runaway = told["runaway"] if plan.trains else 0
-    if not (told["broken"] or runaway):
+    clamp = told["clamp"]
+    if not (told["broken"] or clamp or (told["runaway"] and plan.trains)):
         return None
-    if not told["broken"]:
-        event = Event(told["iteration"] - runaway + 1, "rate")
+    if clamp and not told["broken"]:
+        cause: Cause = "net" if clamp["at_first_weights"] else "rate"
+        event = Event(clamp["since"], cause, clamped=net.layers[clamp["layer"]])
+    elif not told["broken"]:
+        event = Event(told["iteration"] - told["high"] + 1, "rate")
     elif bad:
         event = Event(told["iteration"], _cause(told), net.layers[bad["layer"]], bad["direction"])
     elif math.isfinite(told["loss"]):
-        cause: Cause = "rate" if _has_grown(told) else "update"
+        cause = "rate" if _has_grown(told) else "update"
         event = Event(told["iteration"], cause, net.layers[told["spoilt"]], "update")
     else:
         event = Event(told["iteration"], "unknown")
@@ -102,7 +106,9 @@ def _event(bench: Bench, plan: Plan, told: dict[str, Any]) -> Event | None:
 
 def _cause(told: dict[str, Any]) -> Cause:
     if told["bad"]["direction"] == "weights":
-        return "weights"
+        return "weights" if told["iteration"] == told["start"] else "update"
+    if told.get("first_fails_again"):
+        return "unknown"
     if not told.get("at_first_weights"):
         return "rate" if _has_grown(told) else "drift"
     batch = max((shape[0] for shape in told["shapes"].values() if shape), default=1)

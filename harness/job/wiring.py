@@ -9,6 +9,11 @@ from .model import Layer, Net, Plan
 GIVEN_TYPES = ("Input", "MemoryData")  # their caller fills their tops
 # Costly, and known to give the same answer each time and to leave their weights alone.
 _STEADY = ("Convolution", "Deconvolution", "InnerProduct", "Pooling", "LRN", "ReLU", "Concat")
+_CLAMPS = {
+    "SoftmaxWithLoss": (2.0**-126, "softmax_param"),
+    "InfogainLoss": (1e-20, "infogain_loss_param"),
+    "MultinomialLogisticLoss": (1e-20, ""),
+}
 
 
 def traced(plan: Plan) -> Plan:
@@ -27,24 +32,33 @@ def given_blobs(net: Net) -> list[str]:
 
 def wiring(plan: Plan) -> dict[str, Any]:
     net = plan.nets[0]
-    losses = [n for n, layer in enumerate(net.layers) if plan.trains and _is_loss(layer)]
-    trained = set(losses).union(*map(net.ancestors, losses))
     return {
-        "layers": [
-            _facts(layer, net) | {"matters": number in trained or not trained}
-            for number, layer in enumerate(net.layers)
-        ],
+        "layers": [_facts(net, number) for number in range(len(net.layers))],
         "inputs": list(net.header.input),
         "fed": net.fed_blobs,
         "forces_backward": net.header.force_backward,
     }
 
 
-def _is_loss(layer: Layer) -> bool:
-    return any(layer.param.loss_weight) if layer.param.loss_weight else "Loss" in layer.type
+def outputs(net: Net, number: int) -> list[int]:
+    """Those of a layer's tops that no later layer reads."""
+    read = {name for later in net.layers[number + 1 :] for name in later.param.bottom}
+    return [index for index, top in enumerate(net.layers[number].param.top) if top not in read]
 
 
-def _facts(layer: Layer, net: Net) -> dict[str, Any]:
+def _clamp(layer: Layer) -> dict[str, Any] | None:
+    """The least probability that a loss takes, and the axis of its softmax if it has one."""
+    if layer.type not in _CLAMPS:
+        return None
+    least, settings = _CLAMPS[layer.type]
+    loss = layer.param.loss_param
+    axis = getattr(getattr(layer.param, settings, None), "axis", None)
+    ignores = axis is not None and loss.HasField("ignore_label")
+    return {"least": least, "axis": axis, "ignored": loss.ignore_label if ignores else None}
+
+
+def _facts(net: Net, number: int) -> dict[str, Any]:
+    layer = net.layers[number]
     param = layer.param
     pooling = param.pooling_param
     training = param.phase == 0 if param.HasField("phase") else net.phase == "TRAIN"
@@ -54,10 +68,12 @@ def _facts(layer: Layer, net: Net) -> dict[str, Any]:
         "type": layer.type,
         "bottoms": list(param.bottom),
         "tops": list(param.top),
+        "outputs": outputs(net, number),
+        "clamp": _clamp(layer),
         "in_place": layer.in_place,
         "source": layer.is_source,
         "given": layer.type in GIVEN_TYPES,
-        "frozen": [number for number, spec in enumerate(param.param) if not spec.lr_mult],
+        "frozen": [index for index, spec in enumerate(param.param) if not spec.lr_mult],
         "random": training and draws,
         "may_be_random": layer.type not in (*_STEADY, "Dropout"),
         "may_change_weights": layer.type not in _STEADY,

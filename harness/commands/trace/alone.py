@@ -33,8 +33,10 @@ def trace_alone(bench: Bench, trace: Trace, plan: Plan, request: TraceRequest) -
     layout = lay_out(bench, report, plan)
     given = write_inputs(bench, report, layout, request)
     iterations = bench.request.iterations
-    if not plan.trains:
-        iterations = bench.request.test_batches if len(given) < len(net.fed_blobs) else 1
+    if not plan.trains and len(given) < len(net.fed_blobs):
+        iterations = bench.request.test_batches
+    elif not plan.trains:
+        iterations = iterations or 1
     labels = [use.blob for use in label_uses(layout)]
     watched = watch_job(bench, plan, iterations, given, labels)
     if watched.died:
@@ -55,17 +57,24 @@ def trace_alone(bench: Bench, trace: Trace, plan: Plan, request: TraceRequest) -
     trace.event = event = watched.event
     for number, layer in enumerate(net.layers):
         ranges = {moment: told["ranges"][moment][number] for moment in trace.iterations}
-        blamed = bool(event and event.layer is layer)
+        blamed = bool(event and layer in (event.layer, event.clamped))
         trace.layers.append(LayerRow(layer.name, layer.type, ranges, blamed=blamed))
     if event:
         drawn = len(given) > len({each.blob for each in request.inputs})
         _report(bench, trace, watched, event, layout, drawn)
-    elif bad := told["bad"]:
+        return
+    if bad := told["bad"] or told["harmless"]:
         cause = f"In the last iteration it has {bad['value']} in {_NOUNS[bad['what']]}, which "
-        cause += "reaches neither the loss nor the weights."
+        cause += (
+            "reaches neither the loss nor the weights." if plan.trains else "reaches no output."
+        )
         report.keep(Finding(culprit=net.layers[bad["layer"]].culprit(), cause=cause, advice=True))
-    elif plan.trains:
+    if plan.trains:
         _advise_on_dead_units(trace, plan)
+    if plan.trains and told["high"]:
+        cause = f"For the last {counted(told['high'], 'iteration')} the loss was over ten times "
+        cause += "its first value. The run is too short to tell whether it comes back."
+        report.keep(Finding(culprit=plan.solver_culprit("base_lr"), cause=cause, advice=True))
 
 
 def _advise_on_dead_units(trace: Trace, plan: Plan) -> None:
@@ -90,9 +99,9 @@ def _report(
         cause=f"{_where(event, told)} {why}",
         fix=fix,
         evidence=_evidence(trace, event, told),
-        inferred=drawn or event.cause in ("rate", "outlier", "update", "unknown"),
+        inferred=drawn or _has_rivals(watched, event, layout),
     )
-    seen: object = NotFinite(event.layer and event.layer.param)
+    seen: object = None if event.clamped else NotFinite(event.layer and event.layer.param)
     if event.cause == "rate":
         seen = RunawayLoss([loss for _, loss in trace.losses])
     elif event.layer and event.cause != "outlier":
@@ -106,10 +115,28 @@ def _report(
     )
 
 
+def _has_rivals(watched: Watched, event: Event, layout: NetLayout) -> bool:
+    """Whether another cause is left that no test has ruled out."""
+    told, net = watched.run.values, watched.plan.nets[0]
+    if event.cause == "weights":
+        return False
+    if event.cause not in ("record", "net") or not event.layer or not watched.run.ok:
+        return True
+    number = net.layers.index(event.layer)
+    feeding = {number, *net.ancestors(number)}
+    sources = sum(net.layers[each].is_source for each in feeding)
+    # Weights that were trained elsewhere may have diverged there.
+    loaded = any(
+        layout.weights[n] and (n in layout.loaded or watched.plan.snapshot) for n in feeding
+    )
+    return bool(loaded or told.get("one_batch") or (event.record and sources > 1))
+
+
 def _culprit(plan: Plan, event: Event) -> Culprit:
     if event.cause in ("rate", "update"):
         return plan.solver_culprit("base_lr" if event.cause == "rate" else "lr_policy")
     layer = event.record.layer if event.record and event.cause == "outlier" else event.layer
+    layer = layer or event.clamped
     place = layer.culprit() if layer else plan.nets[0].document.culprit()
     blames_record = event.record and event.cause in ("record", "outlier")
     return replace(place, record=str(event.record)) if blames_record else place
@@ -117,6 +144,13 @@ def _culprit(plan: Plan, event: Event) -> Culprit:
 
 def _where(event: Event, told: dict[str, Any]) -> str:
     when, layer, bad = f"At iteration {event.iteration}", event.layer, told["bad"]
+    if event.clamped:
+        clamp = told["clamp"]
+        return (
+            f"From iteration {event.iteration}, the loss of layer {event.clamped.name} is stuck at "
+            f"{clamp['limit']:.6g}, the most that it gives, for {clamp['share']:.0%} of the labels "
+            f"in the last {counted(clamp['count'], 'iteration')}."
+        )
     if not layer:
         ending = "is not finite" if told["broken"] else "leaps, and it does not come back"
         return f"{when} the loss {ending}."
@@ -124,7 +158,8 @@ def _where(event: Event, told: dict[str, Any]) -> str:
     if event.direction == "update":
         return f"{when}, the update leaves weights that are not finite in {named}."
     if event.direction == "weights":
-        return f"Before it first runs, {named} has {bad['value']} in its weights."
+        when = when if event.iteration > told["start"] else "Before it first runs"
+        return f"{when}, {named} has {bad['value']} in its weights."
     return (
         f"{when}, in the {event.direction} pass, {named} is the first to give {bad['value']}, "
         f"in {_NOUNS[bad['what']]}."
@@ -153,6 +188,17 @@ def _why(event: Event, told: dict[str, Any]) -> tuple[str, str]:
             f"The training has diverged, with no unusual input before it.{sound}",
             "Lower base_lr, or scale the input to about -1..1.",
         )
+    if event.clamped:
+        return (
+            "It is so with the first weights too, so the rate is not the cause.",
+            "Scale the input to about -1..1, start from smaller weights, and check the labels.",
+        )
+    if told.get("one_batch"):
+        why = "Every batch is the same, so the input may be to blame, or the net."
+        return why, f"Try another input. {_SAFE_INPUT}"
+    if told.get("first_fails_again"):
+        why = "The first batch, which was sound, now fails with the first weights too."
+        return why, "Look for a layer that keeps something from one pass to the next, or is random."
     if event.cause == "drift":
         return (
             f"It was fed by {fed}, which is sound with the first weights. The loss had not "

@@ -72,7 +72,7 @@ class Trace:
     @property
     def verdict(self) -> str:
         if self.event:
-            where = f", in layer {self.event.layer.name}" if self.event.layer else ""
+            where = "".join(f", in layer {row.name}" for row in self.layers if row.blamed)
             return f"The numbers go wrong at iteration {self.event.iteration}{where}."
         if not self.report.complete:
             return "The job stops before it can be traced."
@@ -88,7 +88,7 @@ class Trace:
         event = self.event and {
             "iteration": self.event.iteration,
             "cause": self.event.cause,
-            "layer": self.event.layer and self.event.layer.name,
+            "layer": next((row.name for row in self.layers if row.blamed), None),
             "direction": self.event.direction,
             "row": self.event.row,
             "record": self.event.record and self.event.record.number,

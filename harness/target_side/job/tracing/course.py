@@ -13,6 +13,7 @@ _RECENT = 50
 _GROWTH, _LEAST_RUNAWAY = 10, 20.0  # times the first loss; and a loss near 0 may grow and be well
 _TO_RECOVER = 50  # iterations: LeNet under RMSProp leaps at its first update, and is back within 30
 _TO_GIVE_UP = 200
+_NO_RETURN = 1000  # times a runaway loss, at which even a short run has diverged
 _OUTLYING = 50  # times the largest input so far
 _LEAP = 10  # times the highest recent loss
 
@@ -33,22 +34,28 @@ class Course(object):
         # type: () -> bool
         return self._high >= _TO_GIVE_UP
 
-    def add(self, iteration, loss, batch, pass_number):
-        # type: (int, float, dict[str, Any], int) -> None
-        if self._outlier and not self._high and iteration - self._outlier["iteration"] > _RECENT:
+    def add(self, iteration, loss, batch, pass_number, clamped):
+        # type: (int, float, dict[str, Any], int, bool) -> None
+        if self._outlier and clamped:
+            self._outlier["felt"] = iteration
+        elif self._outlier and not self._high and iteration - self._outlier["felt"] > _RECENT:
             self._outlier = None  # the job got over it
         for name in self._usual:
             outlier = self._outlier_in(name, batch[name])
             if outlier and not (self._outlier or self._high) and self._leaps(loss):
-                self._outlier = dict(outlier, iteration=iteration, pass_number=pass_number)
+                outlier.update(iteration=iteration, felt=iteration, pass_number=pass_number)
+                self._outlier = outlier
         if self._count % self._stride == 0:
             self._curve.append([iteration, loss])
             if len(self._curve) > _POINTS:
                 self._curve, self._stride = self._curve[::2], 2 * self._stride
         self._recent.append([iteration, loss])
         self._count += 1
-        high = not loss <= max(_GROWTH * abs(self._curve[0][1]), _LEAST_RUNAWAY)
-        self._high = self._high + 1 if high else 0
+        self._high = 0 if loss <= self._limit() else self._high + 1
+
+    def _limit(self):
+        # type: () -> float
+        return max(_GROWTH * abs(self._curve[0][1]), _LEAST_RUNAWAY)
 
     def _leaps(self, loss):
         # type: (float) -> bool
@@ -75,8 +82,10 @@ class Course(object):
     def told(self):
         # type: () -> dict[str, Any]
         earlier = [point for point in self._curve if point[0] < self._recent[0][0]]
+        far = self._recent[-1][1] > _NO_RETURN * self._limit()
         return {
             "losses": earlier + list(self._recent),
-            "runaway": self._high if self._high >= _TO_RECOVER else 0,
+            "high": self._high,
+            "runaway": far or self._high >= _TO_RECOVER,
             "outlier": self._outlier,
         }

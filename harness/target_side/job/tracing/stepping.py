@@ -44,6 +44,8 @@ class Step(object):
         self.keeps_statistics = facts["type"] == "BatchNorm" and len(weights) == 3
         moved = [] if self.keeps_statistics else range(len(weights))
         self.learning = [number for number in moved if number not in facts["frozen"]]
+        self.loss_tops = []  # type: list[int]
+        self.under_loss = False
         self.awaited = []  # type: list[int]  # the bottoms whose gradient some weights wait for
 
 
@@ -64,6 +66,7 @@ class Stepper(object):
         self._starts = [0] + [place + 1 for place in places]
         self._ends = places[1:] + [len(layers)]
         self._wire(task["inputs"], task["forces_backward"])
+        self._find_losses()
         enter("a pass", 0)
 
     def _wire(self, inputs, forced):
@@ -93,6 +96,18 @@ class Stepper(object):
                 step.bottoms[index] = blob
             if splits and maker:
                 maker.split_tops.append(top)
+
+    def _find_losses(self):
+        # type: () -> None
+        weighted = {x for x, w in zip(self.net._blob_names, self.net._blob_loss_weights) if w}
+        feeding = set()  # type: set[str]
+        for step in reversed(self.steps):
+            tops = step.facts["tops"]
+            for index, top in enumerate(tops):
+                if weighted & {top, "%s_%s_%d_split_0" % (top, step.facts["name"], index)}:
+                    step.loss_tops.append(index)
+            step.under_loss = bool(step.loss_tops or feeding.intersection(tops))
+            feeding.update(step.facts["bottoms"] if step.under_loss else ())
 
     def forward(self, step, run=True):
         # type: (Step, bool) -> None

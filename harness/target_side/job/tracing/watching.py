@@ -10,6 +10,7 @@ from collections import deque
 import numpy as np
 
 from ..session import enter, tell
+from .clamps import Clamp
 from .course import Course
 from .looking import Look
 from .stepping import Stepper, fill, load_given, values
@@ -56,6 +57,14 @@ class Watch(object):
         net = self.stepper.net
         self._weighted = [(blob, w) for blob, w in zip(net._blobs, net._blob_loss_weights) if w]
         self.course = Course(task["measured"])
+        steps = self.stepper.steps
+        self.clamps = [Clamp(step) for step in steps if step.loss_tops]
+        self._watched = [  # all but masks, which hold -inf from the start
+            (step, blob)
+            for step in (steps if self.stepper.solver else [])
+            for blob in step.weights
+            if blob.count and not values(blob).min() == -np.inf < values(blob).max() < np.inf
+        ]
         self.passes = 0
         self.start = self.stepper.solver.iter if self.stepper.solver else 0
 
@@ -79,11 +88,13 @@ class Watch(object):
             now.batch = {name: np.array(values(stepper.blobs[name])) for name in task["fed"]}
             loss = sum(weight * float(values(blob).sum()) for blob, weight in self._weighted)
             last_norm, norm = norm, self._norm()
-            broken = bool(look.bad) if look else not np.isfinite(loss + norm)
+            broken = bool(look.harm) if look else not np.isfinite(loss + norm)
             if broken and look:
                 loss = float("nan")  # the pass stopped short of it
-            self.course.add(iteration, loss, now.batch, self.passes - 1)
-            if broken or (stepper.solver and self.course.is_lost):
+            clamped = [clamp.add(iteration, now.batch) for clamp in self.clamps if not broken]
+            self.course.add(iteration, loss, now.batch, self.passes - 1, any(clamped))
+            lost = self.course.is_lost or any(clamp.is_lost for clamp in self.clamps)
+            if broken or (stepper.solver and lost):
                 break
         tell(**self.course.told())
         tell(iteration=iteration, start=self.start, passes=self.passes, broken=broken, loss=loss)
@@ -104,7 +115,7 @@ class Watch(object):
         for _ in range(self.task["iter_size"]):
             look = Look(self.stepper)
             self.passes += 1
-            if look.bad:
+            if look.harm:
                 break
         return look
 
@@ -112,54 +123,68 @@ class Watch(object):
         # type: () -> float
         """Of the weights. Statistics grow by themselves, and count only if they are not finite."""
         total = 0.0
-        for step in self.stepper.steps if self.stepper.solver else []:
-            for blob in step.weights:
-                flat = values(blob).ravel()
-                square = float(np.dot(flat, flat))
-                if math.isinf(square):
-                    square = float(np.square(flat, dtype=float).sum())
-                if not (step.keeps_statistics and np.isfinite(square)):
-                    total += square
+        for step, blob in self._watched:
+            flat = values(blob).ravel()
+            square = float(np.dot(flat, flat))
+            if math.isinf(square):
+                square = float(np.square(flat, dtype=float).sum())
+            if not (step.keeps_statistics and np.isfinite(square)):
+                total += square
         return math.sqrt(total)
 
     def _spoilt(self):
         # type: () -> int | None
         """The first layer whose weights are not finite."""
-        for step in self.stepper.steps:
-            if not all(np.isfinite(values(blob)).all() for blob in step.weights):
-                return step.number
-        return None
+        spoilt = (step for step, blob in self._watched if not np.isfinite(values(blob)).all())
+        return next((step.number for step in spoilt), None)
 
     def _examine(self, first, before, now, look):
         # type: (Moment, Moment, Moment, Look) -> None
-        ranges = {"last": look.ranges}
-        tell(bad=look.bad, shapes={name: array.shape for name, array in now.batch.items()})
+        looks = {"last": look}
         if before is not now:
-            ranges.update(
-                first=first.look(first.batch).ranges, before=before.look(before.batch).ranges
-            )
-        tell(ranges=ranges)
-        if not look.bad or look.bad["direction"] == "weights":
+            looks.update(first=first.look(first.batch), before=before.look(before.batch))
+        origin = look.origin([x for each in looks.values() if not each.harm for x in each.flaws])
+        steps, bad = self.stepper.steps, origin and origin.told
+        idle = (x.told for x in look.flaws if steps[x.told["layer"]].under_loss or not self.clamps)
+        tell(bad=bad, harmless=next(idle, None), clamp=self._stuck(first))
+        tell(shapes={name: array.shape for name, array in now.batch.items()})
+        tell(ranges={moment: each.ranges for moment, each in looks.items()})
+        if not bad or bad["direction"] == "weights":
             return
-        tell(at_first_weights=now is first or bool(first.look(now.batch).bad))
-        tell(rows=self._rows(now, look.bad))
+        tell(at_first_weights=now is first or bool(first.look(now.batch).harm))
+        tell(first_fails_again=now is not first and bool(looks["first"].harm))
+        tell(rows=self._rows(now, bad))
         if now is first:
-            tell(every_batch=all(now.look(None).bad for _ in range(_OTHER_BATCHES)))
+            tell(every_batch=all(now.look(None).harm for _ in range(_OTHER_BATCHES)))
+            same = (
+                x.tobytes() == values(self.stepper.blobs[n]).tobytes() for n, x in now.batch.items()
+            )
+            tell(one_batch=all(same))
+
+    def _stuck(self, first):
+        # type: (Moment) -> dict[str, Any] | None
+        """The first loss that is at its clamp, and whether it took training to get it there."""
+        for clamp in self.clamps:
+            told = clamp.told()
+            if told:
+                first.look(clamp.batch)
+                return dict(told, at_first_weights=clamp.share() >= told["share"] / 2)
+        return None
 
     def _rows(self, now, bad):
         # type: (Moment, dict[str, Any]) -> list[int]
-        """Where the bad blob has no row for each sample, each in turn fills the whole batch."""
+        """Unless only some of the bad blob's rows are bad, each in turn fills the whole batch."""
         sizes = {len(array) for array in now.batch.values() if array.ndim}
         if len(sizes) != 1:
             return []
         size = sizes.pop()
-        if bad["rows"] and bad["shape"][0] == size:
+        if 0 < len(bad["rows"]) < size == bad["shape"][0]:
             return list(bad["rows"])
 
         def fails_alone(row):
             # type: (int) -> bool
             batch = {k: v[[row] * size] if v.ndim else v for k, v in now.batch.items()}
-            return bool(now.look(batch).bad)
+            return bool(now.look(batch).harm)
 
         return [0] if size == 1 else list(filter(fails_alone, range(size)))
 
