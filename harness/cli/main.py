@@ -3,17 +3,16 @@
 import argparse
 import atexit
 import gc
-import os
 import sys
+import traceback
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 
 from ..commands.options import checked_outputs
 from ..commands.statuses import BISECT_ABORT
 from ..errors import CannotRun, path_errors_explained
 from ..machine.termination import Termination
-from ..reports.streams import guard_streams
+from ..reports.streams import guard_streams, say
 
 # commands/NAME/command.py has add_arguments(parser) and main(args) -> exit status.
 # Its outputs are checked before it starts, and are `args.outputs`: see reports/outputs.py.
@@ -49,19 +48,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     termination = Termination()
     try:
         with termination.as_interrupt(), path_errors_explained():
-            return _dispatch(words)
+            status = _dispatch(words)
+            print(end="", flush=True)
+            return status
     except SystemExit as ending:  # argparse's
         raise SystemExit(ending.code and refused) from None
     except CannotRun as error:
-        print(f"caffe-faults: {error}", file=sys.stderr)
+        say(f"caffe-faults: {error}\n", sys.stderr)
         return refused
     except KeyboardInterrupt:
-        with suppress(OSError):  # after SIGHUP there is no terminal
-            print("caffe-faults: interrupted", file=sys.stderr)
+        say("caffe-faults: interrupted\n", sys.stderr)
         return 128 + termination.signal
     except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return refused
+    except Exception:  # a bug of ours, which status 1 would pass off as a finding
+        say(traceback.format_exc(), sys.stderr)
+        return refused
+    finally:
+        say("", sys.stdout)
 
 
 def _dispatch(argv: list[str]) -> int:

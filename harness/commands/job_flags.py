@@ -81,16 +81,12 @@ def job_request(args: argparse.Namespace) -> JobRequest:
         batches=args.batches,
         memory=args.memory,
     )
-    spare_job(args.outputs, request)
+    args.outputs.spare(request.named_files)
+    args.outputs.spare_reached(_files_reached(request, args.outputs))
     return request
 
 
-def spare_job(outputs: Outputs, request: JobRequest) -> None:
-    outputs.spare(request.named_files)
-    outputs.spare_reached(_files_reached(request))
-
-
-def _files_reached(request: JobRequest) -> Iterator[Path]:
+def _files_reached(request: JobRequest, outputs: Outputs) -> Iterator[Path]:
     from ..job.files import files_reached  # seldom needed, and slow to load
 
-    yield from files_reached(request)
+    yield from files_reached(request, outputs)

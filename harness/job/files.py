@@ -3,6 +3,7 @@
 Forks name files in fields of their own, so any text that names a file is taken for one.
 """
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -19,19 +20,22 @@ from ..data.identity import misfit
 from ..data.lists import list_lines
 from ..errors import CannotRun
 from ..observed.files import Role
+from ..reports.outputs import Outputs, names_in
 from .request import JobRequest
 
 _NET_FIELDS = ("net", "train_net", "test_net")
-_NOT_READ = ("name", "type", "top", "bottom", "stage", "snapshot_prefix", "output_directory")
+_NOT_READ = ("name", "type", "top", "bottom", "stage", "root_folder", "output_directory")
 _LEARNED_NET = 2  # its number in SolverState
 
 
-def files_reached(request: JobRequest) -> Iterator[Path]:
+def files_reached(request: JobRequest, outputs: Outputs) -> Iterator[Path]:
     """Through those that the flags name. A folder stands for all in it. Some may not exist."""
     solver = _texts(request.resolve(request.entry), "solver" if request.solver else "net")
-    yield from _named_in(request, solver)
-    for name in {text for field, text in solver if field in _NET_FIELDS}:
-        yield from _named_in(request, _texts(request.resolve(name), "net"))
+    nets = [_texts(request.resolve(name), "net") for field, name in solver if field in _NET_FIELDS]
+    for texts in (solver, *nets):
+        yield from _named_in(request, texts)
+        if any(field == "module" for field, _ in texts):
+            outputs.spare_unknown("the job's Python layer")
     if request.snapshot and (model := learned_net(request.resolve(request.snapshot))):
         yield request.resolve(model)
 
@@ -39,11 +43,11 @@ def files_reached(request: JobRequest) -> Iterator[Path]:
 def _named_in(request: JobRequest, texts: set[tuple[str, str]]) -> Iterator[Path]:
     roots = {"", *(text for field, text in texts if field == "root_folder")}
     for field, text in texts:
-        if field in _NOT_READ or field == "root_folder":
+        if field == "snapshot_prefix":  # what training has saved so far
+            yield from map(Path, glob.glob(glob.escape(str(request.folder / text)) + "*_iter_*"))
+        if field in (*_NOT_READ, "snapshot_prefix"):
             continue
-        if field == "module":  # which may import any of its neighbours
-            yield from (path for folder in request.python_path for path in folder.rglob("*.py"))
-        for name in filter(None, {text, *re.split(r"""[\s,:="'{}\[\]]+""", text)}):
+        for name in names_in(text):
             path = request.resolve(name)
             if os.path.exists(path) and not request.folder.is_relative_to(os.path.abspath(path)):
                 yield path

@@ -1,9 +1,12 @@
-"""Writing output files so that a reader never sees half of one."""
+"""Writing output files so that a failure never leaves half of one, and no more can read them."""
 
+import fcntl
 import json
 import os
+import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,11 +20,25 @@ def write_atomically(path: Path, text: str) -> None:
         out.write(text.encode("utf-8", "backslashreplace"))
 
 
+def streams_to(file: Path | int) -> list[int]:
+    """The descriptors that we were started with which write to it, as after `>> FILE`."""
+    found = []
+    for number in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError):
+            writes = fcntl.fcntl(number, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
+            if writes and os.get_inheritable(number) and os.path.samefile(number, file):
+                found.append(number)
+    return found
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A stream, a pipe or a device is added to instead."""
     try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout, which must stay itself
-            with open(path, "ab") as out:
+        if (streams := streams_to(path)) or (path.exists() and not path.is_file()):
+            if streams and sys.stdout:
+                sys.stdout.flush()
+            with open(os.dup(streams[0]) if streams else path, "wb") as out:
                 yield out
         else:
             yield from _replace(path.resolve())
@@ -31,15 +48,33 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def _replace(path: Path) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name[:50]}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
+        partial.touch(0o600 if path.exists() else 0o666, exist_ok=False)
         with open(partial, "wb") as out:
             yield out
             out.flush()
             os.fsync(out.fileno())
-        partial.replace(path)
+        if not path.exists():
+            partial.replace(path)
+        elif not _swapped(partial, path):
+            shutil.copyfile(partial, path)  # into the file itself, which keeps all that it had
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _swapped(partial: Path, path: Path) -> bool:
+    """Not where that would change its owner, group or ACL, or part it from its other names."""
+
+    def standing(file: Path) -> object:
+        found, names = file.stat(), os.listxattr(file)
+        return found.st_uid, found.st_gid, found.st_nlink, {n: os.getxattr(file, n) for n in names}
+
+    with suppress(OSError):  # as for a file that is mounted into a container
+        if standing(partial) == standing(path):
+            shutil.copymode(path, partial)
+            partial.replace(path)
+    return not partial.exists()
 
 
 def write_document(path: Path, **fields: Any) -> None:

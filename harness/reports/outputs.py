@@ -3,6 +3,7 @@
 An option becomes an output by having one of the types below. Every other path is an input.
 """
 
+import glob
 import os
 import re
 import stat
@@ -14,13 +15,14 @@ from pathlib import Path, PosixPath
 from typing import Any
 
 from ..errors import CannotRun
+from .files import streams_to
 
 _REPORT_SUFFIXES = (".json", ".html", ".xml")
-# How our JSON and our page start, and pytest's JUnit file, debug file and log.
+# How our JSON, page and saved trace start, and pytest's JUnit file, debug file and log.
 _REPORT_START = re.compile(
     rb'\{\s*"format": ?\d+,\s*"(targets|findings|faults|changes)"'
     rb"|<!doctype html>\n.*<title>caffe-faults|<\?xml[^>]*>\s*<testsuites|versions pytest-"
-    rb"|(DEBUG|INFO|WARNING|ERROR) +\S+:\S+\.py:\d+ "
+    rb"|(DEBUG|INFO|WARNING|ERROR) +\S+:\S+\.py:\d+ |PK\x03\x04(?s:.{26})trace\.json"
 )
 
 Identity = tuple[int, int] | str
@@ -63,6 +65,23 @@ class Outputs:
                     "Give another name."
                 )
         self._replaced = {name: path for name, path in outputs.items() if _loses_content(path)}
+        foreign = self._foreign()
+        _refuse_replacing(foreign, _being_written() if foreign else (), use="a program is writing")
+
+    def spare_unknown(self, reader: str) -> None:
+        """For the user's own code, which may open any file."""
+        for name in self._foreign():
+            raise CannotRun(
+                f"{name} would overwrite a file that is not an earlier report, and that {reader} "
+                "may use. Give another name, or delete the file."
+            )
+
+    def _foreign(self) -> dict[str, Path]:
+        return {
+            name: path
+            for name, path in self._replaced.items()
+            if path.is_file() and path.stat().st_size and not _is_report(path)
+        }
 
     def spare(self, inputs: Iterable[Path]) -> None:
         """For what the user named. All that a folder holds counts as read."""
@@ -89,8 +108,24 @@ def input_paths(options: Mapping[str, Any]) -> Iterator[Path]:
                 yield each
 
 
+def names_in(text: str) -> set[str]:
+    """Whatever may be a file's name in an argument, a comma list or a line of a script."""
+    return {text, text.partition("=")[2], *re.split(r"""[\s,:;="'{}()<>|&\[\]]+""", text)} - {""}
+
+
+def _being_written() -> Iterator[Path]:
+    """The files that are open for writing alone, as a running job's log is."""
+    for link in glob.iglob("/proc/[0-9]*/fd/*"):
+        with suppress(OSError):
+            if os.lstat(link).st_mode & (stat.S_IRUSR | stat.S_IWUSR) == stat.S_IWUSR:
+                yield Path(os.readlink(link))
+
+
 def _refuse_replacing(
-    outputs: Mapping[str, Path], inputs: Iterable[Path], or_within: bool = False
+    outputs: Mapping[str, Path],
+    inputs: Iterable[Path],
+    or_within: bool = False,
+    use: str = "this command reads",
 ) -> None:
     places = {
         place: name
@@ -105,9 +140,7 @@ def _refuse_replacing(
             name = next(filter(None, map(emptied.get, above)), None)
         if name:
             what = f"part of {path}" if os.path.isdir(path) else path
-            raise CannotRun(
-                f"{name} would overwrite {what}, which this command reads. Give another name."
-            )
+            raise CannotRun(f"{name} would overwrite {what}, which {use}. Give another name.")
 
 
 def _identity(path: Path) -> Identity:
@@ -144,9 +177,9 @@ def _collides(path: Path, other: Path) -> bool:
 
 
 def _is_stream(path: Path) -> bool:
-    """Such as /dev/null or a pipe, which holds nothing to lose."""
+    """Such as /dev/null, a pipe or a redirected stream, which is only added to."""
     is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-    return is_special and isinstance(path, OutputFile)
+    return isinstance(path, OutputFile) and (is_special or bool(streams_to(path)))
 
 
 def _loses_content(path: Path) -> bool:

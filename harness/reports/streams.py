@@ -1,6 +1,7 @@
 """The edge before the terminal, where a user's text must not act as control codes."""
 
 import io
+import os
 import re
 import sys
 from typing import Any, TextIO
@@ -41,6 +42,16 @@ def guard_streams() -> None:
         if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # the locale may lack a letter
             setattr(sys, name, _Guarded(stream))
+
+
+def say(text: str, stream: TextIO | None) -> None:
+    """For last words, which a full disk or a lost terminal must not turn into another status."""
+    try:
+        if stream:
+            print(text, file=stream, end="", flush=True)
+    except OSError:  # Python would try again at its exit
+        assert stream
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def allow_colours(stream: object) -> None:

@@ -5,78 +5,85 @@ It stays in our process group, so that it can read the terminal and job control 
 
 import contextlib
 import ctypes
+import math
 import os
+import queue
+import re
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from signal import Signals
 from typing import NamedTuple
 
 import psutil
 
 from ...errors import CannotRun
+from ...machine.files import read
 from ...targets.running.run import Run
 from ...targets.running.runner import signal_name
 from ...targets.running.supervisor import TARGET_SIDE
 from .passing import Passage
 
-GRACE_SECONDS = 10.0  # from a request to stop until the kill
 _STOPS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
-_FROM_TERMINAL = 0x80  # SI_KERNEL
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_CAUGHT = {*_STOPS, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGABRT}
+_CAUGHT |= {signal.SIGWINCH, signal.SIGCHLD}
+_PR_SET_PDEATHSIG = 1
 _SAMPLE_SECONDS = 0.1
+_ECHO_SECONDS = 0.05  # `timeout` signals its child, and then the whole group
+_LAST_WORDS_SECONDS = 1.0  # for a `tee` that outlives a failed command
 
 
 class Followed(NamedTuple):
     run: Run
-    stopped_by: int | None  # the signal with which the user ended it
+    stopped_by: Signals | None  # the signal with which the user ended it
+    lost: set[str]  # why output could not be passed on
 
 
 def follow(argv: Sequence[str]) -> Followed:
-    prctl = ctypes.CDLL(None).prctl
-    prctl(_PR_SET_CHILD_SUBREAPER, 1)  # so that orphans can still be found, counted and ended
-    # One that is ignored, as under nohup, stays so.
-    awaited = {signal.SIGCHLD, *(s for s in _STOPS if signal.getsignal(s) != signal.SIG_IGN)}
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+    # Even one that is ignored: under nohup, Caffe still answers SIGHUP with a snapshot.
+    arrived: queue.SimpleQueue[int] = queue.SimpleQueue()
+    handlers = {each: signal.signal(each, lambda n, _: arrived.put(n)) for each in _CAUGHT}
+    mask = signal.pthread_sigmask(signal.SIG_UNBLOCK, _CAUGHT)
+
+    def restore_signals() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for number, handler in handlers.items():
+            signal.signal(number, handler or signal.SIG_DFL)
 
     def prepare() -> None:
-        prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # we cannot pass that one on
+        restore_signals()
+        passage.connect()
 
-    try:
-        with _python_settings() as settings, Passage() as passage, ThreadPoolExecutor(1) as pool:
-            out, err = passage.inlets
-            try:
-                process = subprocess.Popen(
-                    argv,
-                    stdout=out,
-                    stderr=err,
-                    env=os.environ | settings,
-                    close_fds=False,
-                    preexec_fn=prepare,
-                )
-            except OSError as error:
-                raise CannotRun(_why_not_started(argv[0], error)) from None
-            family, log = _Family(process), pool.submit(passage.carry)
-            family.wait(awaited, log)
+    with contextlib.ExitStack() as stack:
+        stack.callback(restore_signals)
+        passage = stack.enter_context(contextlib.closing(Passage()))
+        witness = stack.enter_context(contextlib.closing(_Witness()))
+        try:
+            process = subprocess.Popen(
+                argv, env=_environment(), close_fds=False, preexec_fn=prepare
+            )
+        except OSError as error:
+            raise CannotRun(_why_not_started(argv[0], error)) from None
+        watched = _Watched(process, witness, passage)
+        log = stack.enter_context(ThreadPoolExecutor(1)).submit(passage.carry)
+        try:
+            watched.wait(arrived, log)
+        finally:
+            process.wait()  # no failure of ours may end it
             passage.finish()
-            return family.record(log.result())
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return watched.record(log.result())
 
 
-@contextlib.contextmanager
-def _python_settings() -> Iterator[dict[str, str]]:
-    """They reach every interpreter that it starts, also through a shell script."""
-    with tempfile.TemporaryDirectory(prefix="caffe-faults-") as folder:
-        shutil.copyfile(TARGET_SIDE / "start_up.py", Path(folder, "sitecustomize.py"))
-        shutil.copyfile(TARGET_SIDE / "launch.py", Path(folder, "caffe_faults_launch.py"))
-        path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
-        yield {"PYTHONPATH": path, "PYTHONUNBUFFERED": "1"}  # a crash loses what is buffered
+def _environment() -> dict[str, str]:
+    """As we were given it, before Python set a locale. Each Python in it will name its crashes."""
+    given = psutil.Process().environ()
+    folders = [str(TARGET_SIDE / "start_up"), given.get("PYTHONPATH")]
+    return given | {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
 
 
 def _why_not_started(program: str, error: OSError) -> str:
@@ -92,70 +99,88 @@ def _why_not_started(program: str, error: OSError) -> str:
     return f"Cannot run {program!r}: {error.strerror}. {step}"
 
 
-class _Family:
-    """The command and all that it starts."""
+class _Witness:
+    """An idle member of our group. A signal that waits for it has reached the command too."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
-        self._process, self._began = process, time.monotonic()
-        self._peak, self._next_sample = 0, 0.0
-        self._stopped_by: int | None = None
-        self._kill_at: float | None = None
+    def __init__(self) -> None:
+        self._start()
 
-    def wait(self, awaited: set[signal.Signals], output: Future[str]) -> None:
-        """What a command that ended well leaves running is awaited only while it can print."""
-        told_to_end = False
-        while self._reap():
-            status = self._process.returncode
-            if status == 0 and output.done() and not self._stopped_by:
-                return
-            if status is not None and (status or self._stopped_by) and not told_to_end:
-                told_to_end = True
-                self._start_countdown()
-                if not self._stopped_by:
-                    self._send(signal.SIGTERM)
-            if self._kill_at and time.monotonic() > self._kill_at:
-                self._send(signal.SIGKILL)
+    def _start(self) -> None:
+        self.process = subprocess.Popen(
+            [shutil.which("cat", path=os.defpath) or "cat"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_BLOCK, _CAUGHT),
+        )
+
+    def take_signals(self) -> set[int]:
+        found = re.search(r"ShdPnd:\s*(\w+)", read(Path(f"/proc/{self.process.pid}/status")))
+        if waiting := int(found[1], 16) if found else 0:
+            self.close()
+            self._start()
+        return {number for number in _CAUGHT if waiting >> (number - 1) & 1}
+
+    def close(self) -> None:
+        with self.process:
+            self.process.kill()
+
+
+class _Watched:
+    """The command while it runs. It is never sent a signal that we were not."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", witness: _Witness, passage: Passage):
+        self._process, self._witness, self._passage = process, witness, passage
+        self._began, self._peak, self._next_sample = time.monotonic(), 0, 0.0
+        self._stops: set[int] = set()
+
+    def wait(self, arrived: "queue.SimpleQueue[int]", output: Future[str]) -> None:
+        """What a command that ended well has left running is the job, so it is heard out."""
+        output.add_done_callback(lambda _: arrived.put(signal.SIGCHLD))
+        deadline = math.inf
+        while not (self._has_ended() and (output.done() or time.monotonic() > deadline)):
             self._sample_memory()
-            received = signal.sigtimedwait(awaited, _SAMPLE_SECONDS)
-            if received and received.si_signo != signal.SIGCHLD:
-                self._pass_on(received)
+            with contextlib.suppress(queue.Empty):
+                if (number := arrived.get(timeout=_SAMPLE_SECONDS)) != signal.SIGCHLD:
+                    time.sleep(_ECHO_SECONDS)
+                    shared = self._witness.take_signals()
+                    self._pass_on(
+                        {number, *(arrived.get() for _ in range(arrived.qsize()))}, shared
+                    )
+            if self._has_ended() and (self._process.returncode or self._stops):
+                deadline = min(deadline, time.monotonic() + _LAST_WORDS_SECONDS)
         # Ctrl-C may end the command before we have looked at our own copy.
-        while late := signal.sigtimedwait(awaited & _STOPS, 0):
-            self._stopped_by = late.si_signo
+        self._stops |= {arrived.get() for _ in range(arrived.qsize())} & _STOPS
 
     def record(self, log: str) -> Followed:
         code = self._process.returncode
         status, name = (code, None) if code >= 0 else (None, signal_name(-code))
         seconds = time.monotonic() - self._began
         run = Run(log, status, name, peak_memory=self._peak, seconds=seconds)
-        return Followed(run, self._stopped_by)
+        if code == 1 and "KeyboardInterrupt" in log[-1000:]:  # as Python ends before 3.8
+            code = -signal.SIGINT
+        stopped_by = next((Signals(n) for n in self._stops if code in (-n, 128 + n)), None)
+        return Followed(run, stopped_by, self._passage.lost)
 
-    def _pass_on(self, received: signal.struct_siginfo) -> None:
-        # Caffe answers a first Ctrl-C with a snapshot, which may take any time.
-        if self._stopped_by or received.si_signo != signal.SIGINT:
-            self._start_countdown()
-        self._stopped_by = received.si_signo
-        self._send(received.si_signo, spare_our_group=received.si_code == _FROM_TERMINAL)
+    def _pass_on(self, numbers: set[int], shared: set[int]) -> None:
+        self._stops |= numbers & _STOPS
+        if signal.SIGWINCH in numbers:  # it may have asked its terminal too early, so tell it again
+            self._passage.resize()
+            shared -= {signal.SIGWINCH}
+        pid = self._process.pid
+        for number in numbers - {signal.SIGCHLD} if self._process.returncode is None else ():
+            with contextlib.suppress(OSError):
+                if number not in shared:
+                    os.kill(pid, number)
+                elif os.getpgid(pid) == pid:  # it has made a group of its own, as `timeout` does
+                    os.killpg(pid, number)
 
-    def _start_countdown(self) -> None:
-        self._kill_at = self._kill_at or time.monotonic() + GRACE_SECONDS
-
-    def _send(self, number: int, spare_our_group: bool = False) -> None:
-        for member in psutil.Process().children(recursive=True):
-            with contextlib.suppress(psutil.Error, ProcessLookupError):
-                if not (spare_our_group and os.getpgid(member.pid) == os.getpgrp()):
-                    member.send_signal(number)
-
-    def _reap(self) -> bool:
-        """Whether any is left."""
-        with contextlib.suppress(ChildProcessError):
-            while (ended := os.wait4(-1, os.WNOHANG))[0]:
-                pid, status, usage = ended
+    def _has_ended(self) -> bool:
+        if self._process.returncode is None:
+            pid, status, usage = os.wait4(self._process.pid, os.WNOHANG)
+            if pid:
                 self._peak = max(self._peak, usage.ru_maxrss << 10)
-                if pid == self._process.pid:
-                    self._process.returncode = os.waitstatus_to_exitcode(status)
-            return True
-        return False
+                self._process.returncode = os.waitstatus_to_exitcode(status)
+        return self._process.returncode is not None
 
     def _sample_memory(self) -> None:
         """The kernel keeps each process's own peak, but not their sum. Shared pages count once."""
@@ -163,7 +188,7 @@ class _Family:
         if began < self._next_sample:
             return
         members, total = psutil.Process().children(recursive=True), 0
-        for member in members if len(members) > 1 else []:
+        for member in members if len(members) > 2 else []:  # the command and the witness
             with contextlib.suppress(psutil.Error):
                 total += member.memory_full_info().pss
         self._peak = max(self._peak, total)

@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,13 @@ from ...diagnosis.diagnosis import Diagnosis, diagnosis_lines
 from ...diagnosis.explain import explain
 from ...errors import CannotRun
 from ...finding import Culprit
-from ...job.request import JobRequest
 from ...logs.lines import printable
 from ...logs.log import read_pasted
 from ...reports.files import write_document
 from ...reports.finding import exit_status, finding_json
+from ...reports.outputs import Outputs, names_in
+from ...reports.streams import say
 from ...targets.running.run import Run
-from ..job_flags import spare_job
 
 _MOST_FRAMES = 12
 _REPORTING = ("google::", "raise", "gsignal", "abort", "pthread_kill", "faulthandler", "__pthread")
@@ -44,27 +45,32 @@ def _is_log(word: str) -> bool:
 def main(command: Sequence[str], args: argparse.Namespace) -> int:
     from .foreground import follow  # reading a log must start fast
 
-    named = [name for word in command if os.path.isfile(name := word.rpartition("=")[2])]
-    args.outputs.spare(map(Path, named))
-    for name in (name for name in named if name.endswith(".prototxt")):
-        spare_job(args.outputs, JobRequest(folder=Path.cwd(), model=name))
+    named = (Path(name) for word in command for name in names_in(word) if os.path.isfile(name))
+    args.outputs.spare(named)
+    args.outputs.spare_unknown("the command")
     catalogue = load_catalogue(args.cases or [])
-    run, stopped_by = follow(command)
+    run, stopped_by, lost = follow(command)
     log = read_pasted(run.log)
-    diagnoses = [] if stopped_by else explain(log, catalogue, run.signal)
-    if not (run.ok or stopped_by or exit_status(diagnoses)):
+    diagnoses = explain(log, catalogue, None if stopped_by else run.signal)
+    if stopped_by:  # which is no fault, unlike whatever came before
+        signs = (stopped_by.name, "KeyboardInterrupt")
+        diagnoses = [d for d in diagnoses if not any(sign in str(d.evidence) for sign in signs)]
+    elif not (run.ok or exit_status(diagnoses)):
         diagnoses.insert(0, _unexplained(command, run))
     add_own_cases(diagnoses, args.cases or [])
+    parts = ["\n".join(diagnosis_lines(diagnosis)) for diagnosis in diagnoses]
+    parts = ["It was told to stop.", *parts] if stopped_by else parts or ["Nothing found."]
+    say("\n\n".join([_ending_text(run), *parts]) + "\n", sys.stdout)
+    for reason in lost:
+        say(f"caffe-faults: Some of the command's output was not written: {reason}.\n", sys.stderr)
     if args.json:
+        Outputs({"json": args.json}).spare_unknown("the command")  # it may have made the file
         write_document(
             args.json,
             findings=list(map(finding_json, diagnoses)),
             condensed=log.has_gaps,
             command=_ending_json(command, run),
         )
-    parts = ["\n".join(diagnosis_lines(diagnosis)) for diagnosis in diagnoses]
-    nothing = "It was told to stop." if stopped_by else "Nothing found."
-    print(_ending_text(run), *(parts or [nothing]), sep="\n\n")
     return 128 + stopped_by if stopped_by else exit_status(diagnoses)
 
 

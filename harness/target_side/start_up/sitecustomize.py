@@ -1,15 +1,7 @@
-"""Is sitecustomize.py for a user's own command: once pycaffe loads, a crash names its frames."""
+"""For a user's own command: once pycaffe loads, a crash names its frames."""
 
-import ctypes
 import os
-import signal
 import sys
-
-MYPY = False
-if MYPY:
-    from . import launch
-else:
-    import caffe_faults_launch as launch
 
 
 class PycaffeWatcher(object):
@@ -24,16 +16,30 @@ class PycaffeWatcher(object):
         # type: (object, object) -> None
         if self.waiting and hasattr(sys.modules.get("caffe._caffe"), "Net"):
             self.waiting = False
-            # glog takes SIGTERM too, which the script may be handling.
-            sigaction, before = ctypes.CDLL(None).sigaction, ctypes.create_string_buffer(256)
-            sigaction(int(signal.SIGTERM), None, before)
             try:
-                launch.install_crash_reports(launch.find_stack_printer())
-            except (AttributeError, RuntimeError, ValueError):
-                pass  # faulthandler needs sys.stderr to be a real file
-            sigaction(int(signal.SIGTERM), before, None)
+                install_crash_reports()
+            except Exception:  # as where sys.stderr is no real file. The job must go on.
+                pass
 
     find_module = find_spec
+
+
+def install_crash_reports():
+    # type: () -> None
+    import ctypes
+    import signal
+
+    path = os.path.join(os.path.dirname(os.path.dirname(__file__)), "launch.py")
+    launch = type(sys)("caffe_faults_launch")  # its folder must stay off the job's path
+    with open(path, "rb") as source:
+        exec(compile(source.read(), path, "exec"), vars(launch))
+    # glog takes SIGTERM too, which the script may be handling.
+    sigaction, before = ctypes.CDLL(None).sigaction, ctypes.create_string_buffer(256)
+    sigaction(int(signal.SIGTERM), None, before)
+    try:
+        launch.install_crash_reports(launch.find_stack_printer())
+    finally:
+        sigaction(int(signal.SIGTERM), before, None)
 
 
 def run_hidden_sitecustomize():

@@ -1,0 +1,1 @@
+"""The folder that `diagnose -- COMMAND` puts on PYTHONPATH."""
