@@ -134,7 +134,7 @@ def expect_delivered(job, feed, data, labels):
 
 
 def deliveries(job, source):
-    from caffe_faults.parity.generated.draws import Draw
+    from caffe_faults.layers.draws import Draw
 
     draws = (Draw(f"{job.target.options.seed} data {n}") for n in range(CONFIGURATIONS))
     feeds = [source(job, draw, f"feed{number}") for number, draw in enumerate(draws)]

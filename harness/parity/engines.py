@@ -2,8 +2,7 @@
 
 from typing import Any
 
-# These make a Softmax layer of their own, from their own softmax_param.
-_WITH_A_SOFTMAX = ("SoftmaxWithLoss", "InfogainLoss")
+from ..layers import messages, record_of
 
 
 def with_caffe_engine(net: Any) -> Any:
@@ -11,10 +10,9 @@ def with_caffe_engine(net: Any) -> Any:
     copy = type(net)()
     copy.CopyFrom(net)
     for layer in copy.layer:
-        kind = "softmax" if layer.type in _WITH_A_SOFTMAX else layer.type.lower()
-        for field in layer.DESCRIPTOR.fields:
-            engine = field.message_type and field.message_type.fields_by_name.get("engine")
-            if engine and (field.name == f"{kind}_param" or layer.HasField(field.name)):
-                caffe = engine.enum_type.values_by_name["CAFFE"]
-                getattr(layer, field.name).engine = caffe.number
+        own = record_of(layer).params
+        for field in messages(layer):
+            engine = field.message_type.fields_by_name.get("engine")
+            if engine and (field.name in own or layer.HasField(field.name)):
+                getattr(layer, field.name).engine = engine.enum_type.values_by_name["CAFFE"].number
     return copy

@@ -4,7 +4,8 @@ import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
-Shape = tuple[int, ...]
+from ..layers import named
+from ..layers.record import Shape as Shape
 
 
 def input_shapes(net: Any) -> dict[str, Shape]:
@@ -42,6 +43,6 @@ def _declarations(net: Any) -> Iterator[tuple[str, Any, slice]]:
             yield name, net.input_dim, slice(4 * number, 4 * number + 4)
         elif number < len(net.input_shape):
             yield name, net.input_shape[number].dim, whole
-    for layer in (layer for layer in net.layer if layer.type == "Input"):
+    for layer in (layer for layer in net.layer if named(layer.type).role == "input"):
         for name, shape in zip(layer.top, layer.input_param.shape, strict=False):
             yield name, shape.dim, whole

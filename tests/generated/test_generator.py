@@ -5,11 +5,10 @@ import pytest
 
 from caffe_faults.catalogue.experiment.trial import scratch_job
 from caffe_faults.catalogue.recognition import faults_met
+from caffe_faults.layers.draws import Draw, Invalid
 from caffe_faults.parity.generated import reference
 from caffe_faults.parity.generated.batches import first_failure, prepare
-from caffe_faults.parity.generated.definitions import DEFINITIONS
-from caffe_faults.parity.generated.draws import Draw, Invalid
-from caffe_faults.parity.generated.generating import FAMILIES, generate
+from caffe_faults.parity.generated.generating import DEFINITIONS, FAMILIES, generate
 
 # They have no bottom, or no top, or no arithmetic of their own. Other cases check them.
 NOT_DEFINED = {"Data", "DummyData", "HDF5Data", "HDF5Output", "ImageData", "Input", "MemoryData"}

@@ -12,8 +12,7 @@ if TYPE_CHECKING:
 
 def variants(target: "Target") -> dict[str, dict[str, Any]]:
     """One for each layer type that is defined and registered, and for nets and solvers."""
-    from .definitions import DEFINITIONS
-    from .generating import FAMILIES
+    from .generating import DEFINITIONS, FAMILIES
 
     names = (name for name in FAMILIES if name in target.layer_types or name not in DEFINITIONS)
     return {name: {"family": name} for name in names}

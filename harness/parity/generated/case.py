@@ -13,9 +13,9 @@ from ...catalogue.experiment.trial import scratch_job
 from ...catalogue.fault import Fault
 from ...catalogue.loading import load_catalogue
 from ...catalogue.recognition import faults_met
+from ...layers.draws import Draw, Invalid, simpler
 from ..engines import with_caffe_engine
 from .batches import Prepared, first_failure, prepare, write_reproducer
-from .draws import Draw, Invalid, simpler
 from .generating import FAMILIES, Family, generate
 from .nets import Net, Unsupported
 

@@ -6,24 +6,22 @@ from math import prod
 
 import numpy as np
 
-from ..shapes import Shape
-from .definitions import DEFINITIONS
-from .definitions.learning import EMBEDDED
-from .definitions.record import Blob, Definition
-from .definitions.solvers import RULES, draw_solver
-from .draws import Draw, Invalid
+from ...layers import every, scaffolding
+from ...layers.record import EMBEDDED, Draw, Invalid, LayerType, Operand, Shape
 from .nets import REGIMES, Layer, Net
 from .reference import apply
+from .solvers import RULES, draw_solver
 
 Resize = Callable[[Shape], Shape]
 Family = Callable[[Draw, Resize], Net]
 
 _MOST_ELEMENTS = 1500
 _LONGEST_SIDE = {1: 9, 2: 6, 3: 5, 4: 6, 5: 4}  # by the number of axes
-_IN_PLACE = [name for name, each in DEFINITIONS.items() if each.in_place and name != "Threshold"]
-_WEIGHTED = ("InnerProduct", "Convolution", "Scale", "Bias", "PReLU", "Deconvolution")
-_LOSSES = ("EuclideanLoss", "SoftmaxWithLoss", "HingeLoss", "SigmoidCrossEntropyLoss")
-_COMPOSING = [name for name, each in DEFINITIONS.items() if each.composes and each.first == "real"]
+DEFINITIONS = {each.type: each for each in every() if each.is_defined}
+_ORDERED = [DEFINITIONS[name] for name in dict.fromkeys([*scaffolding.ORDER.split(), *DEFINITIONS])]
+_IN_PLACE = [each.type for each in _ORDERED if each.in_place and each.has_gradient]
+_VIEWS = [each.type for each in _ORDERED if each.is_view]
+_COMPOSING = [each.type for each in _ORDERED if each.composes and each.first == "real"]
 _RESIZES: tuple[Resize, ...] = (
     lambda shape: shape,
     lambda shape: (max(shape[0] - 1, 1), *shape[1:]),
@@ -59,7 +57,7 @@ class _Builder:
         self.graded: list[str] = []  # the blobs that may take a gradient back, in order
         self.overwritable: str | None = None  # the newest blob, if a layer may be in place on it
 
-    def add_input(self, blob: Blob) -> str:
+    def add_input(self, blob: Operand) -> str:
         name = f"in{len(self.net.inputs)}"
         self.net.inputs[name], self.net.shapes[name] = blob, blob.shape
         return name
@@ -72,7 +70,7 @@ class _Builder:
         ]
         return resize(tuple(sides))
 
-    def add(self, definition: Definition, bottom: str, in_place: bool = False) -> Layer:
+    def add(self, definition: LayerType, bottom: str, in_place: bool = False) -> Layer:
         net, number = self.net, len(self.net.layers)
         if not definition.axes[0] <= len(net.shapes[bottom]) <= definition.axes[1]:
             raise Invalid
@@ -91,7 +89,7 @@ class _Builder:
         bottoms = (bottom, *original.bottoms[1:])
         return self._append(replace(original, name=f"layer{number}", bottoms=bottoms, tops=tops))
 
-    def _operand(self, blob: Blob, first: str, in_place: bool) -> str:
+    def _operand(self, blob: Operand, first: str, in_place: bool) -> str:
         """A new input, or a blob that the net already has, which Caffe must then split."""
         fitting = [name for name in self.graded if self.net.shapes[name] == blob.shape]
         fitting = [name for name in fitting if not (in_place and name == first)]
@@ -104,7 +102,8 @@ class _Builder:
         blobs = net.inputs | net.weights
         # Any valid values give the tops' shapes.
         stand_ins = {
-            n: _stand_in(blobs.get(n) or Blob(net.shapes[n])) for n in layer.bottoms + layer.weights
+            n: _stand_in(blobs.get(n) or Operand(net.shapes[n]))
+            for n in layer.bottoms + layer.weights
         }
         for name, top in zip(layer.tops, apply(layer, stand_ins, net.phase), strict=True):
             net.shapes[name] = np.shape(top)
@@ -137,7 +136,7 @@ class _Builder:
         return net
 
 
-def _stand_in(blob: Blob) -> object:
+def _stand_in(blob: Operand) -> object:
     steps = np.arange(1.0, prod(blob.shape) + 1).reshape(blob.shape)
     return (
         steps / (steps.size + 1)
@@ -146,14 +145,14 @@ def _stand_in(blob: Blob) -> object:
     )
 
 
-def alone(definition: Definition) -> Family:
+def alone(definition: LayerType) -> Family:
     def one_layer(draw: Draw, resize: Resize) -> Net:
         builder = _Builder(draw)
         regimes = [name for name in REGIMES if definition.ties or name not in ("zeros", "tied")]
         builder.net.regime = draw.pick("ordinary", *regimes)
         shape = builder.add_first_input(definition.axes, resize)
         shape = (definition.first_side or shape[0], *shape[1:])
-        bottom = builder.add_input(Blob(shape, definition.first, EMBEDDED))
+        bottom = builder.add_input(Operand(shape, definition.first, EMBEDDED))
         builder.add(definition, bottom, in_place=definition.in_place and draw.maybe(3))
         return builder.finish()
 
@@ -170,7 +169,7 @@ def solved(kind: str) -> Family:
     def trained_net(draw: Draw, resize: Resize) -> Net:
         builder = _Builder(draw)
         builder.net.phase, builder.net.solver = "TRAIN", draw_solver(draw, kind)
-        _grow(builder, resize, (*_WEIGHTED, "TanH", "ReLU", "Eltwise", "Concat", "Pooling"))
+        _grow(builder, resize, scaffolding.UNDER_A_SOLVER)
         _set_multipliers(builder.net, draw)
         if not builder.net.weights:
             raise Invalid
@@ -182,7 +181,7 @@ def solved(kind: str) -> Family:
 def _grow(builder: _Builder, resize: Resize, types: Sequence[str]) -> None:
     draw, net = builder.draw, builder.net
     first = builder.add_input(
-        Blob(builder.add_first_input(draw.pick((2, 2), (4, 4), (3, 4)), resize))
+        Operand(builder.add_first_input(draw.pick((2, 2), (4, 4), (3, 4)), resize))
     )
     builder.graded.append(first)
 
@@ -197,13 +196,13 @@ def _grow(builder: _Builder, resize: Resize, types: Sequence[str]) -> None:
 
     for _ in range(draw.between(1, 4)):
         move = draw.pick("any", "weights", "twins", "view", "loss", "any")
-        choices = {"any": types, "view": ("Flatten", "Reshape"), "loss": _LOSSES}
-        layer = add_one_of(choices.get(move, _WEIGHTED), bottom := any_blob())
+        choices = {"any": types, "view": _VIEWS, "loss": scaffolding.LOSSES}
+        layer = add_one_of(choices.get(move, scaffolding.WEIGHTED), bottom := any_blob())
         if move == "twins":
             alike = (name for name in builder.graded if net.shapes[name] == net.shapes[bottom])
             builder.add_twin(layer, draw.pick(*alike))
         if move == "loss" and len(net.shapes[bottom]) in (2, 3, 4) and draw.maybe():
-            builder.add(DEFINITIONS["Accuracy"], bottom)
+            builder.add(DEFINITIONS[scaffolding.METRIC], bottom)
         while builder.overwritable and net.shapes[builder.overwritable] and draw.maybe(3):
             in_place = [name for name in _IN_PLACE if name in types]
             add_one_of(in_place, builder.overwritable, in_place=True)

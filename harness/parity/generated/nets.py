@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ...layers import scaffolding
+from ...layers.record import Array, LayerType, Operand, Setup, Shape
 from ...targets.schema import Schema
-from ..shapes import Shape
-from .definitions.record import Array, Blob, Definition, Setup
 
 # What the real inputs hold.
 REGIMES = {
@@ -28,7 +28,7 @@ class Unsupported(Exception):
 @dataclass(frozen=True)
 class Layer:
     name: str
-    definition: Definition
+    definition: LayerType
     setup: Setup
     bottoms: tuple[str, ...]
     tops: tuple[str, ...]
@@ -45,8 +45,8 @@ class Net:
     phase: str = "TRAIN"
     regime: str = "ordinary"
     seed: int = 0
-    inputs: dict[str, Blob] = field(default_factory=dict)
-    weights: dict[str, Blob] = field(default_factory=dict)
+    inputs: dict[str, Operand] = field(default_factory=dict)
+    weights: dict[str, Operand] = field(default_factory=dict)
     layers: list[Layer] = field(default_factory=list)
     shapes: dict[str, Shape] = field(default_factory=dict)  # of every blob
     differentiated: list[str] = field(default_factory=list)  # inputs
@@ -61,7 +61,7 @@ class Net:
         """Of its inputs, weights and shares, and the gradients' start. Each is a float32 too."""
         random = np.random.RandomState(self.seed)
         blobs = self.inputs | self.weights
-        blobs |= {f"{n}_share": Blob(self.shapes[n], "positive") for n in self.shared_outputs}
+        blobs |= {f"{n}_share": Operand(self.shapes[n], "positive") for n in self.shared_outputs}
         blobs |= {f"{n}_start": blob for n, blob in self.weights.items() if self.accumulates}
         made = {name: _values(random, blob, self.regime) for name, blob in blobs.items()}
         return {name: np.asarray(values, "f").astype(float) for name, values in made.items()}
@@ -96,14 +96,11 @@ class Net:
         return net
 
     def _layers(self, schema: Schema, types: frozenset[str]) -> Iterator[dict[str, Any]]:
-        # Caffe asks for a gradient only where weights lie below, so an identity with one is added.
         for name in self.differentiated:
-            below = {"name": f"below_{name}", "bottom": [f"{name}_in"], "top": [name]}
-            if "Bias" not in types and 2 <= len(self.shapes[name]) <= 4:
-                slope = {"channel_shared": True, "filler": {"value": 1}}
-                yield below | {"type": "PReLU", "prelu_param": slope}
-            else:
-                yield below | {"type": "Bias", "bias_param": {"axis": 0, "num_axes": 0}}
+            below = scaffolding.learning_identity(f"{name}_in", name, any_axes=True)
+            if below["type"] not in types and 2 <= len(self.shapes[name]) <= 4:
+                below = scaffolding.learning_identity(f"{name}_in", name)
+            yield below | {"name": f"below_{name}"}
         named = [name for layer in self.layers for name in layer.weights]
         for layer in self.layers:
             fields: dict[str, Any] = {"name": layer.name, "type": layer.definition.type}
@@ -118,14 +115,8 @@ class Net:
                 fields["loss_weight"] = [self.objective.get(top) or 0 for top in layer.tops]
             yield fields
         for name in self.shared_outputs:
-            yield {
-                "name": f"weigh_{name}",
-                "type": "Eltwise",
-                "bottom": [name, f"{name}_share"],
-                "top": [f"{name}_weighed"],
-                "loss_weight": [1],
-                "eltwise_param": {"operation": "PROD"},
-            }
+            weighed = scaffolding.product([name, f"{name}_share"], f"{name}_weighed")
+            yield weighed | {"name": f"weigh_{name}", "loss_weight": [1]}
 
     def _after(self, layer: Layer) -> list[Layer]:
         return self.layers[[each.name for each in self.layers].index(layer.name) + 1 :]
@@ -147,7 +138,7 @@ def _settings(layer: Layer, schema: Schema) -> dict[str, dict[str, Any]]:
     return messages
 
 
-def _values(random: Any, blob: Blob, regime: str) -> Array:
+def _values(random: Any, blob: Operand, regime: str) -> Array:
     even = random.uniform(-1, 1, blob.shape)
     if blob.kind == "real":
         return REGIMES[regime](even)

@@ -8,10 +8,10 @@ import autograd.numpy as anp
 import numpy as np
 from autograd.tracer import getval
 
-from .definitions.record import Array, Forward
-from .definitions.solvers import Descent
-from .draws import Invalid
+from ...layers.draws import Invalid
+from ...layers.record import Array, Forward
 from .nets import Layer, Net
+from .solvers import Descent
 
 Numbers = dict[str, Array]
 

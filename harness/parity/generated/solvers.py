@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..draws import Draw
-from .record import Array
+from ...layers.record import Array, Draw
 
 Solver = dict[str, Any]  # the fields of its prototxt
 State = dict[str, Array]  # what it remembers of one blob; a missing entry is 0

@@ -1,0 +1,3 @@
+from .record import define, np
+
+define("AbsVal")(lambda x: np.abs(x))

@@ -1,0 +1,51 @@
+from typing import Any
+
+from .record import Array, Draw, Operand, Setup, Shape, define, np
+
+
+def _from_the_batch(own: Any, training: bool) -> bool:
+    return not own.use_global_stats if own.HasField("use_global_stats") else training
+
+
+def _batch_norms(draw: Draw, shape: Shape) -> Setup:
+    options = dict(use_global_stats=(True, False), moving_average_fraction=(0.5,), eps=(0.1, 1e-3))
+    sums = Operand(shape[1:2] or (1,), "positive", graded=False)
+    return Setup(
+        draw.some(**options), weights=[sums, sums, Operand((1,), "positive", graded=False)]
+    )
+
+
+def _moments(x: Array) -> tuple[Array, Array, Array]:
+    rows = np.reshape(x, (len(x), x.shape[1] if x.ndim > 1 else 1, -1))
+    mean = np.mean(rows, (0, 2))
+    return rows, mean, np.mean((rows - mean[:, None]) ** 2, (0, 2))
+
+
+def _gathered(x: Array, *stored: Array, training: bool, **settings: Any) -> list[Array]:
+    """Running sums of the mean and of the unbiased variance, and the weight of those sums."""
+    if settings.get("use_global_stats", not training):
+        return list(stored)
+    _, mean, variance = _moments(x)
+    count, kept = x.size // len(mean), settings.get("moving_average_fraction", 0.999)
+    added = mean, variance * count / max(count - 1, 1), 1
+    return [kept * old + new for old, new in zip(stored, added, strict=True)]
+
+
+@define(
+    "BatchNorm",
+    "batch_norm_param",
+    _batch_norms,
+    in_place=True,
+    keeps_top=False,
+    phased=True,
+    statistics=_gathered,
+    redefined_by="BatchNormParameter.scale_filler",
+    batch_statistics=_from_the_batch,
+    starts_at_zero=True,
+    own_arrays=2,
+)
+def batch_norm(x: Array, *stored: Array, training: bool, eps: float = 1e-5, **s: Any) -> Array:
+    rows, mean, variance = _moments(x)
+    if s.get("use_global_stats", not training):
+        mean, variance = stored[0] / stored[2], stored[1] / stored[2]
+    return np.reshape((rows - mean[:, None]) / np.sqrt(variance[:, None] + eps), x.shape)

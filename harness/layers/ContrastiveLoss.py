@@ -1,0 +1,30 @@
+from typing import Any
+
+from .record import Array, Draw, Operand, Setup, Shape, define, getval, np
+
+
+def _contrasts(draw: Draw, shape: Shape) -> Setup:
+    settings = draw.some(margin=(4.0, 0.5), legacy_version=(True, False))
+    return Setup(settings, [Operand(shape), Operand(shape[:1], "label")])
+
+
+@define(
+    "ContrastiveLoss",
+    "contrastive_loss_param",
+    _contrasts,
+    axes=(2, 2),
+    ties=False,
+    role="loss",
+    never_negative=True,
+)
+def contrastive_loss(a: Array, b: Array, alike: Array, margin: float = 1, **settings: Any) -> Array:
+    squares = np.sum((a - b) ** 2, 1)
+    if settings.get("legacy_version"):
+        apart = np.maximum(margin - squares, 0)
+    else:
+        # Caffe's gradient divides by the distance plus 1e-4, so that equal points have one.
+        distance = np.sqrt(squares)
+        damping = getval(distance) / (getval(distance) + 1e-4)
+        apart = np.maximum(margin - distance, 0) ** 2
+        apart = damping * apart + (1 - damping) * getval(apart)
+    return np.sum(np.where(alike > 0, squares, apart)) / (2 * len(a))

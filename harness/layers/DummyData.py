@@ -1,0 +1,3 @@
+from .record import define
+
+define("DummyData", "dummy_data_param", role="filler")

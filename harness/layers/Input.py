@@ -1,0 +1,3 @@
+from .record import define
+
+define("Input", "input_param", role="input")

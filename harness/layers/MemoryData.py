@@ -1,0 +1,3 @@
+from .record import define
+
+define("MemoryData", "memory_data_param", role="memory")

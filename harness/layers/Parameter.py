@@ -1,0 +1,3 @@
+from .record import define
+
+define("Parameter", "parameter_param", role="weights")

@@ -1,0 +1,3 @@
+from .record import define
+
+define("Python", "python_param", role="python")

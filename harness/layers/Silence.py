@@ -1,0 +1,3 @@
+from .record import Setup, define
+
+define("Silence", "", lambda *_: Setup(tops=0))(lambda x: [])

@@ -1,0 +1,47 @@
+"""The stock layers of which the engine builds nets, each as the fields of a LayerParameter."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Fields = dict[str, Any]
+
+# What generated graphs are drawn from. A seed means the same nets only while these keep their
+# order. A type that ORDER lacks comes after those that it has.
+WEIGHTED = ("InnerProduct", "Convolution", "Scale", "Bias", "PReLU", "Deconvolution")
+UNDER_A_SOLVER = (*WEIGHTED, "TanH", "ReLU", "Eltwise", "Concat", "Pooling")
+LOSSES = ("EuclideanLoss", "SoftmaxWithLoss", "HingeLoss", "SigmoidCrossEntropyLoss")
+METRIC = "Accuracy"
+ORDER = """Sigmoid TanH AbsVal BNLL ReLU ELU Swish PReLU Clip Threshold Dropout Power Exp Eltwise
+Concat Slice Split Silence Flatten Reshape Tile Crop BatchReindex Reduction InnerProduct Bias Scale
+BatchNorm MVN LSTM RNN Softmax SoftmaxWithLoss InfogainLoss HingeLoss EuclideanLoss
+SigmoidCrossEntropyLoss ContrastiveLoss Accuracy Convolution Deconvolution Im2col Pooling SPP LRN"""
+
+
+def made_up(name: str, shapes: Mapping[str, Sequence[int]], fillers: Sequence[str] = ()) -> Fields:
+    settings = {"shape": [{"dim": shape} for shape in shapes.values()]}
+    filled = {"data_filler": [{"type": filler} for filler in fillers]}
+    return dict(name=name, type="DummyData", top=list(shapes), dummy_data_param=settings | filled)
+
+
+def _layer(type: str, bottoms: Sequence[str], top: str, **settings: Any) -> Fields:
+    return dict(name=top, type=type, bottom=bottoms, top=[top], **settings)
+
+
+def identity(bottom: str, top: str) -> Fields:
+    return _layer("Power", [bottom], top)
+
+
+def learning_identity(bottom: str, top: str, any_axes: bool = False) -> Fields:
+    """Caffe asks for a gradient only where weights lie below. Old builds lack `any_axes`."""
+    if any_axes:
+        return _layer("Bias", [bottom], top, bias_param={"axis": 0, "num_axes": 0})
+    slope = {"channel_shared": True, "filler": {"value": 1}}
+    return _layer("PReLU", [bottom], top, prelu_param=slope)
+
+
+def product(bottoms: Sequence[str], top: str) -> Fields:
+    return _layer("Eltwise", bottoms, top, eltwise_param={"operation": "PROD"})
+
+
+def dense(bottom: str, top: str) -> Fields:
+    return _layer("InnerProduct", [bottom], top, inner_product_param={"num_output": 1})
