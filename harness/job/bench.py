@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import resource
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ _SCRIPT = f"from {TASKS_PACKAGE} import session\nsession.main()\n"
 # The second is where SSD's DetectionOutput writes.
 OUTPUT_FIELDS = ("hdf5_output_param.file_name", "save_output_param.output_directory")
 _NOT_PATHS = ("name", "type")
+_SPARE_BYTES = 64 << 10  # a folder that cannot take these is full
 
 # Those of a task's stages that decide something here. It gives them to session.enter().
 Stage = Literal[
@@ -76,7 +78,7 @@ class Bench:
     def run(
         self, call: str, gpus: tuple[int, ...] = (), budget: int | None = None, **task: Any
     ) -> Run:
-        """`call` is "module.function" in target_side/job."""
+        """`call` is "module.function" in target_side/job. Our own failure raises CannotRun."""
         # A folder that holds another Caffe must not come before the one under test.
         late = [path for path in self.request.python_path if (path / "caffe").is_dir()]
         early = tuple(path for path in self.request.python_path if path not in late)
@@ -94,7 +96,41 @@ class Bench:
         run = self.target.run(command)
         if run.over_budget and not budget:
             raise OverAllowance
-        return run if run.ok else replace(run, log=self._with_real_names(run.log))
+        if run.ok:
+            return run
+        if failure := self._lack_of_room(run) or self._own_failure(run):
+            raise CannotRun(failure)
+        return replace(run, log=self._with_real_names(run.log))
+
+    def _lack_of_room(self, run: Run) -> str | None:
+        """Caffe writes only to the scratch folder, and does not say why a write fails."""
+        most, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+        sizes = (path.lstat().st_size for path in self.scratch.rglob("*"))
+        if most >= 0 and ("File too large" in run.log or max(sizes) >= most):
+            return f"A temporary file reached the size limit of {most:,} bytes. Raise `ulimit -f`."
+        try:
+            with tempfile.TemporaryFile(dir=self.scratch) as spare:
+                spare.write(os.urandom(_SPARE_BYTES))
+        except OSError as error:
+            return (
+                f"Cannot write to the temporary folder {self.scratch.parent}: {error.strerror}. "
+                "Make room there, or set TMPDIR to another folder."
+            )
+        return None
+
+    def _own_failure(self, run: Run) -> str | None:
+        if run.timed_out:
+            return (
+                f"Caffe was still busy at the time limit of {self.target.runner.timeout:g} s "
+                f"({run.values.get('stage', 'starting')}). It hangs, or is slow: raise --timeout."
+            )
+        if not run.seconds:  # nothing saw it end
+            return f"Caffe could not be run:\n{run.log[-2000:].strip()}"
+        if run.signal == "SIGKILL" and run.peak_memory < (self.request.memory or 0):
+            return "The job needs more memory than is free here, though maybe not all of --memory."
+        if error := run.values.get("own_error"):
+            return f"caffe-faults' own code failed, and not the job:\n{error.strip()}"
+        return None
 
     def run_job(self, call: str, plan: Plan, budget: int | None = None, **task: Any) -> Run:
         return self.run(call, plan.gpus, budget, job=self.job(plan), **task)

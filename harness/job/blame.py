@@ -36,10 +36,6 @@ class Said(NamedTuple):
 
 def explained(run: Run, catalogue: Catalogue) -> Finding:
     """The likeliest cause, with the culprit as far as the log tells it."""
-    if run.timed_out:
-        cause = f"Caffe had not finished {run.values.get('stage', 'starting')} at the time limit."
-        fix = "If the job is only slow, raise --timeout."
-        return Finding(cause=cause, fix=fix, inferred=True)
     found = [each for each in explain(run.record, catalogue, run.signal) if not each.advice]
     if not found:
         return Finding(cause=f"Caffe stopped: {run.ending}", evidence=run.errors[:1])

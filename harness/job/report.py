@@ -25,6 +25,7 @@ class Report:
     not_checked: list[str] = field(default_factory=list)  # each thing left out, and why
     step: Step = "text"  # the last one that began
     complete: bool = True
+    unexplained: list[str] = field(default_factory=list)  # our own runs that died
     deaths: list[Run] = field(default_factory=list)  # the runs behind the findings
     offenders: dict[str, list[int]] = field(default_factory=dict)  # record numbers, by source
 
@@ -74,6 +75,10 @@ class Report:
     def leave_out(self, sentence: str) -> None:
         if sentence not in self.not_checked:
             self.not_checked.append(sentence)
+
+    def give_up(self, what: str, run: Run) -> None:
+        """A run died, and the job itself is not known to. The check can no longer pass."""
+        self.unexplained.append(f"{what}: Caffe stopped with {run.ending}.")
 
     @property
     def failures(self) -> int:

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from ...catalogue.loading import Catalogue
+from ...errors import CannotRun
 from ...job.bench import Bench, open_bench
 from ...job.layout import Layout
 from ...job.model import Plan
@@ -15,7 +16,7 @@ from .data.scanning import scan_data
 from .mending.mend import mend
 from .settings.learning import can_learn, check_schedule
 from .settings.scenes import check_scenes
-from .setup.memory import Room, check_memory, kept_within
+from .setup.memory import check_memory, kept_within
 from .setup.setting_up import set_up
 from .setup.weights import check_weights
 from .training.snapshots import check_snapshot_folder
@@ -24,15 +25,21 @@ from .training.wiring import check_wiring
 
 
 def check_job(target: Target, request: JobRequest, catalogue: Catalogue) -> Report:
+    """Raises CannotRun where it could not finish and has no finding."""
     report = Report(catalogue)
     with open_bench(target, request) as bench:
         try:
-            check_plan(bench, report, plan_job(bench, report))
-        except Stopped:
+            check_plan(bench, report, plan_job(bench, report), request.iterations)
+        except (Stopped, CannotRun) as stop:
+            if isinstance(stop, CannotRun):
+                report.unexplained.append(str(stop))
             report.complete = False
             every = get_args(Step)
             steps = every[every.index(report.step) : None if request.solver else -1]
             report.leave_out(f"These steps did not finish: {', '.join(steps)}.")
+    if not report.failures and (report.unexplained or not report.complete):
+        raise CannotRun(" ".join(report.unexplained or report.not_checked))
+    report.not_checked += report.unexplained
     report.findings.sort(key=lambda finding: (finding.advice, finding.inferred))
     return report
 
@@ -44,8 +51,8 @@ def check_and_mend(target: Target, request: JobRequest, catalogue: Catalogue) ->
     return report
 
 
-def check_plan(bench: Bench, report: Report, plan: Plan) -> None:
-    """Raises Stopped where it cannot go on."""
+def check_plan(bench: Bench, report: Report, plan: Plan, steps: int | None = None) -> None:
+    """Raises Stopped where it cannot go on. `steps` are for the trial, in place of its few."""
     report.step = "set-up"
     layout = set_up(bench, report, plan, lambda only: scan_data(bench, report, plan, None, only))
     report.step = "weights"
@@ -55,30 +62,26 @@ def check_plan(bench: Bench, report: Report, plan: Plan) -> None:
     learns = plan.trains and can_learn(report, layout.nets[0])
     if plan.trains:
         check_schedule(report, plan, layout)
-    with kept_within(bench, report, plan, room):
-        _check_passes(bench, report, plan, layout, room, learns)
+    trial = None
+    try:
+        with kept_within(bench, report, plan, room):
+            _check_data(bench, report, plan, layout)
+            report.step = "trial"
+            trial = run_trial(bench, report, plan, layout, room.share, steps)
+            if learns:
+                report.step = "gradients"
+                check_wiring(bench, report, trial, layout.nets[0])
+    finally:
+        if plan.trains:
+            size = trial.snapshot_size if trial else None
+            check_snapshot_folder(bench.request, report, plan, layout, size)
 
 
-def _check_passes(
-    bench: Bench, report: Report, plan: Plan, layout: Layout, room: Room, learns: bool
-) -> None:
+def _check_data(bench: Bench, report: Report, plan: Plan, layout: Layout) -> None:
     report.step = "data"
     before = report.failures
     scan_data(bench, report, plan, layout)
     if not report.offenders:
         sample_data(bench, report, plan, layout)
-    bad_data = report.failures > before  # it would kill the trial, or blur what the trial shows
-
-    trial = None
-    try:
-        if bad_data:
-            raise Stopped
-        report.step = "trial"
-        trial = run_trial(bench, report, plan, layout, room.share)
-        if learns:
-            report.step = "gradients"
-            check_wiring(bench, report, trial, layout.nets[0])
-    finally:
-        if plan.trains:
-            size = trial.snapshot_size if trial else None
-            check_snapshot_folder(bench.request, report, plan, layout.iteration, size)
+    if report.failures > before:  # it would kill the trial, or blur what the trial shows
+        raise Stopped

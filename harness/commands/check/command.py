@@ -19,7 +19,7 @@ _FEWER_PAGE_FAULTS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    job_flags.add_job_flags(parser, iterations="the batches that `caffe test` would read")
+    job_flags.add_job_flags(parser, iterations="the training steps to try, or the batches to test")
     parser.add_argument("--no-fixes", action="store_true", help="try no fix on a copy of the job")
     options.add_options(parser, options.JSON, options.CASES, options.TARGET)
 
@@ -46,7 +46,7 @@ def main(args: argparse.Namespace) -> int:
     if not report.complete:
         print("\nThe later steps were not run. Check again after fixing this.")
     elif not report.failures:
-        print("\nNothing was found that would stop or spoil this job.")
+        print("\nNothing was found in what was checked.")
     if args.json:
         write_document(
             args.json,

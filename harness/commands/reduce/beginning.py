@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,8 +32,13 @@ def begin(bench: Bench, catalogue: Catalogue, most_attempts: int) -> Search:
     except Stopped:
         plans = list(_solver_alone(bench, report))
     else:
-        with suppress(Stopped):
+        try:
             check_plan(bench, report, plans[0])
+        except Stopped:
+            pass
+        except CannotRun:
+            if not report.failures:
+                raise
     findings = sorted((f for f in report.findings if not f.advice), key=lambda f: f.inferred)
     failures: list[Failure] = [Death.of(run, catalogue, findings) for run in report.deaths[:1]]
     failures += map(Spoiling.of, findings[:1])
@@ -63,10 +67,6 @@ def _late_failure(bench: Bench, report: Report, plan: Plan) -> Failure:
     steps = _steps(bench, plan, start)
     limited = Candidate(plan, {}, start=start).with_steps(steps).plan
     run = bench.run_job("trial.train_on", limited, iterations=steps)
-    if run.timed_out:
-        raise CannotRun(
-            f"The job had not failed at the time limit, in {steps:,} iterations. Raise --timeout."
-        )
     if not run.ok:
         return Death.of(run, report.catalogue)
     event = watch_job(bench, traced(plan), steps).event

@@ -29,14 +29,15 @@ class Death:
     where: str
     layer: str | None
     fault: str | None  # as the log suggests
-    of_file: Finding | None = None  # the true cause, where `check` saw it in a file
+    shown: Finding | None = None  # the true cause, where `check` saw more than the log says
 
     @staticmethod
     def of(run: Run, catalogue: Catalogue, findings: Sequence[Finding] = ()) -> "Death":
-        of_files = (f for f in findings if isinstance(f.observation, WrongFile | MissingPicture))
-        of_file = next((each for each in of_files if run.ending in each.evidence), None)
         fault = explained(run, catalogue).fault
-        return Death(run.signal, _where(run), _layer(run), fault, of_file)
+        shown = (each for each in findings if run.ending in each.evidence and not each.inferred)
+        of_file = WrongFile | MissingPicture
+        true = (f for f in shown if f.fault != fault or isinstance(f.observation, of_file))
+        return Death(run.signal, _where(run), _layer(run), fault, next(true, None))
 
     def shows_in(self, run: Run, catalogue: Catalogue) -> bool:
         if run.ok or run.timed_out:

@@ -37,7 +37,7 @@ def write_reproducer(search: Search, out: Path) -> Reproducer:
         fails, run = search.judge(proof)
         assert run
         summary, log = run.ending, run.log
-        if seen := failure.of_file:
+        if seen := failure.shown:
             summary, fault = f"{summary} ({seen.culprit}: {seen.cause})", seen.fault
         tool_command = _tool_command(search, proof)
     if not fails:

@@ -2,12 +2,13 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from ...catalogue.loading import Catalogue
+from ...errors import CannotRun
 from ...job.bench import Bench
 from ...job.blame import in_reading_thread
 from ...machine.limits import available_memory
@@ -52,7 +53,9 @@ class Search:
     def judge(self, written: Written) -> tuple[bool, Run | None]:
         target = self.bench.target
         if not isinstance(self.failure, Death):
-            return bool(self.failure.found_in(written, target, self.catalogue)), None
+            with suppress(CannotRun):  # a cut may make it hang, which is another failure
+                return bool(self.failure.found_in(written, target, self.catalogue)), None
+            return False, None
         for _ in range(_REPEATS):
             run = target.run(replace(written.command, memory_budget=available_memory()))
             if not self.failure.shows_in(run, self.catalogue):

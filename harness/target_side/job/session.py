@@ -5,7 +5,9 @@ import importlib
 import json
 import os
 import random
+import re
 import sys
+import traceback
 
 import caffe
 import numpy as np
@@ -15,6 +17,8 @@ if MYPY:
     from typing import Any
 
 _ANSWERS = os.path.abspath("values.json")
+# Caffe is compiled, so what it raises, or a Python layer's import does, has our line as its source.
+_CALLS_CAFFE = re.compile(r"\._(for|back)ward\b|\b(caffe|solver)\.[\w.]+\(|copy_from|share_with")
 _told = {}  # type: dict[str, Any]
 
 
@@ -62,6 +66,21 @@ def native(value):
 
 def main():
     # type: () -> None
+    try:
+        kept = perform_task()  # noqa: F841 (destroying a net waits for its prefetching)
+    except SystemExit as request:  # with status 0, the task would pass for done
+        raise RuntimeError("A Python layer called sys.exit(%r)" % request.code)
+    except Exception:
+        frames = traceback.extract_tb(sys.exc_info()[2])
+        if not any(_CALLS_CAFFE.search(frame[3] or "") for frame in frames):
+            tell(own_error=traceback.format_exc())
+        raise
+    sys.stdout.flush()
+    os._exit(0)
+
+
+def perform_task():
+    # type: () -> Any
     with open("task.json") as source:
         given = json.load(source)
     task = native(given)
@@ -74,6 +93,4 @@ def main():
         caffe.set_device(device)
         caffe.set_mode_gpu()
     seed_python_layers()
-    kept = call(task)  # noqa: F841 (destroying a net waits for its prefetching)
-    sys.stdout.flush()
-    os._exit(0)
+    return call(task)

@@ -17,6 +17,8 @@ MYPY = False
 if MYPY:
     from typing import Any
 
+_loss_blobs = {}  # type: dict[str, list[float]]
+
 
 def run(task):
     # type: (dict[str, Any]) -> Opened
@@ -24,15 +26,15 @@ def run(task):
     solver = job.solver
     flaws = []
     if solver:
-        save_batches(job, task)
         flaws.append(train(job, solver, task["steps"]))
+        save_batches(job, task)
     for number, net in enumerate(job.nets):
         if number or not solver:
             enter("a validation batch", number)
             if solver:
                 net.share_with(solver.net)
             flaws.append(validate(job, number, task["nets"][number]))
-    tell(flaws=[flaw for flaw in flaws if flaw])
+    tell(flaws=[flaw for flaw in flaws if flaw], loss_blobs=_loss_blobs)
     if solver and task["snapshots"]:
         enter("a snapshot", 0)
         if hasattr(solver, "snapshot"):
@@ -50,7 +52,7 @@ def run(task):
 
 def save_batches(job, task):
     # type: (Opened, dict[str, Any]) -> None
-    """What the data layers give, for the gradient checks to replay."""
+    """What the data layers give next, for the gradient checks to replay."""
     net = job.nets[0]
     enter("reading a batch", 0)
     for batch in range(task["saved_batches"]):
@@ -70,15 +72,24 @@ def flaw_of(job, number, weights):
     return {"net": number, "blobs": blobs, "weights": spoilt, "outputs": list(net.outputs)}
 
 
+def note_losses(net, number):
+    # type: (Any, int) -> float
+    """Keeps the values of the first net's loss blobs, and returns their weighted sum."""
+    tops = zip(net._blob_names, net._blobs, net._blob_loss_weights)
+    weighted = [(name, float(blob.data.sum()), weight) for name, blob, weight in tops if weight]
+    for name, value, _ in weighted if number == 0 else []:
+        _loss_blobs.setdefault(name, []).append(value)
+    return sum(value * weight for _, value, weight in weighted)
+
+
 def train(job, solver, steps):
     # type: (Opened, Any, int) -> dict[str, Any] | None
     net, flaw = job.nets[0], None
-    weighted = [(blob, w) for blob, w in zip(net._blobs, net._blob_loss_weights) if w]
     losses = []  # type: list[float]
     enter("a training step", 0)
     for _ in range(steps):
         solver.step(1)
-        losses.append(sum(weight * float(blob.data.sum()) for blob, weight in weighted))
+        losses.append(note_losses(net, 0))
         tell(losses=losses)
         if not (flaw and flaw["weights"]):
             flaw = flaw_of(job, 0, weight_flaws(net, job.places[0])) or flaw
@@ -89,7 +100,8 @@ def train(job, solver, steps):
 
 def validate(job, number, asked):
     # type: (Opened, int, dict[str, Any]) -> dict[str, Any] | None
-    blobs = job.nets[number].blobs
+    net = job.nets[number]
+    blobs = net.blobs
 
     def one_pass():
         # type: () -> dict[str, Any] | None
@@ -101,7 +113,11 @@ def validate(job, number, asked):
             if kind:
                 origin.update(layer=layer, kind=kind, backward=False)
 
-        job.forward_telling(number, len(job.nets[number].layers) - 1, look)
+        job.forward_telling(number, len(net.layers) - 1, look)
+        note_losses(net, number)
+        tell(layer=None)
+        for name in net.outputs if asked["printed"] else []:
+            blobs[name].data  # noqa: B018 (Caffe reads each to print it, and dies of an empty one)
         flaw = flaw_of(job, number, []) if origin else None
         return flaw and dict(flaw, **origin)
 

@@ -130,7 +130,7 @@ def stuck_layers(replay):
         "zero_weights": [
             n for n, own in enumerate(replay.weights) if own and not own[0].data.any()
         ],
-        "reached": [name for name, blob in blobs.items() if blob.diff.any()],
+        "reached": [name for name, blob in blobs.items() if blob.count and blob.diff.any()],
     }
 
 

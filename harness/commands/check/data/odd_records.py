@@ -71,11 +71,16 @@ def report_odd_records(report: Report, feed: Feed, survey: Survey) -> None:
         _report_refused(report, feed, survey, [group for group in suspects[:1] if group.seen])
         return
     suspects += survey.unusual()
-    if not suspects or not feed.read([usual]).ok:
+    if not suspects:
         return
     before = report.failures
-    if len(suspects) == 1 or not feed.read([usual, *suspects]).ok:
-        _report_refused(report, feed, survey, suspects)
+    if not (run := feed.read([usual, *suspects])).ok:
+        known = len(report.deaths)
+        if feed.read([usual]).ok:
+            _report_refused(report, feed, survey, suspects)
+        if len(report.deaths) == known:
+            report.give_up(f"The odd records of {dataset.source} could not be judged", run)
+            return
     if report.failures == before and feed.layer.batch_size != 1:
         _report_other_channels(report, dataset, survey)
 

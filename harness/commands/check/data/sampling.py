@@ -62,7 +62,7 @@ def sample_data(bench: Bench, report: Report, plan: Plan, layout: Layout) -> Non
         for tally in tallies:
             assert tally.use.writer is not None
             report_range(report, tally, net.layers[tally.use.writer].culprit())
-    if not run.ok and not run.timed_out:
+    if not run.ok:
         report.keep(job_death(report.catalogue, plan, run, f"while {run.values.get('stage')}"), run)
 
 

@@ -54,8 +54,6 @@ class _Mender:
     def _drafts(self, finding: Finding) -> Iterator[tuple[Finding, Draft]]:
         """Each with the finding as it stands if that works."""
         died = death_behind(finding, self._report)
-        if died and died.timed_out:
-            return
         job = self._written.broken(finding, died, partial(general_proposals, self._target, died))
         in_doubt = died if finding.inferred and finding.observation is died else None
         rivals = explanations(in_doubt, self._report.catalogue) if in_doubt else []

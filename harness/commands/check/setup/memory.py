@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from ....errors import CannotRun
 from ....finding import Culprit
 from ....job import editing
 from ....job.bench import Bench, OverAllowance
@@ -141,9 +142,9 @@ def kept_within(bench: Bench, report: Report, plan: Plan, room: Room) -> Iterato
         yield
     except OverAllowance:
         over = f"took more than the {size_text(room.free)} that is allowed"
-        report.leave_out(f"The rest of the {report.step}: a run {over}, and was ended.")
         if report.step == "gradients":  # they take more than the job does
-            return
+            raise CannotRun(f"The gradient checks {over}. Raise --memory to run them.") from None
+        report.leave_out(f"The rest of the {report.step}: a run {over}, and was ended.")
         if room.share(plan.nets) <= 1:
             cause = f"Caffe {over}, which is more than the shapes account for."
             report.add(MemoryShortage(False), _culprit(plan, room), cause, inferred=True)

@@ -3,35 +3,59 @@
 import math
 from typing import Any
 
+from ....diagnosis.losses import SATURATED
+from ....finding import Finding
 from ....job.bench import Bench
+from ....job.blame import job_death
 from ....job.model import Net, Plan
 from ....job.report import Report
 from ....observed.job import NotFinite, RunawayLoss
 from ....reports.wording import listed
 from ....targets.running.run import Run
+from .passes import layer_by_layer
 
 _GROWTH = 20  # times the first loss
 _LEAST_RUNAWAY = 20.0  # a loss that starts near 0 may grow many times over and be healthy
+_ROUNDING = 3e-4
 _FIX = "Look for a logarithm or root of a negative value, a division by zero, or an overflow."
 
 
-def runs_away(losses: list[float]) -> bool:
-    level = _late_level(losses)
+def may_recover(plan: Plan, run: Run) -> bool:
+    losses = run["losses"]
+    return all(map(math.isfinite, losses)) and bool(_runs_away(losses) or _clamped(plan, run))
+
+
+def _runs_away(losses: list[float]) -> bool:
+    level = _level(_late(losses))
     return not math.isfinite(level) or level > max(_GROWTH * abs(losses[0]), _LEAST_RUNAWAY)
 
 
-def _late_level(losses: list[float]) -> float:
-    late = losses[-max(len(losses) // 3, 1) :]
-    return sum(late) / len(late)
+def _late(losses: list[float]) -> list[float]:
+    return losses[-max(len(losses) // 3, 1) :]
 
 
-def report_numbers(bench: Bench, report: Report, plan: Plan, run: Run, batches_read: int) -> None:
-    """`batches_read` came before the first step."""
+def _level(losses: list[float]) -> float:
+    return sum(losses) / len(losses)
+
+
+def _clamped(plan: Plan, run: Run) -> str | None:
+    """A loss blob in whose last passes each sample costs either the clamp or nothing."""
+    each = SATURATED / plan.nets[0].samples
+    for blob, values in run["loss_blobs"].items():
+        late = _late(values) if plan.trains else values
+        if _LEAST_RUNAWAY < _level(late) < SATURATED + _ROUNDING and all(
+            abs(math.remainder(value, each)) < _ROUNDING for value in late
+        ):
+            return str(blob)
+    return None
+
+
+def report_numbers(bench: Bench, report: Report, plan: Plan, run: Run) -> None:
     before = report.failures
     flaws = {each["net"]: each for each in run["flaws"]}
     if plan.trains:
-        _report_training(bench, report, plan, run, flaws.get(0), batches_read)
-        if report.failures > before or runs_away(run["losses"]):
+        _report_training(bench, report, plan, run, flaws.get(0))
+        if report.failures > before or _runs_away(run["losses"]):
             return  # the test nets have the same weights
     for number, flaw in flaws.items():
         if number or not plan.trains:
@@ -39,28 +63,58 @@ def report_numbers(bench: Bench, report: Report, plan: Plan, run: Run, batches_r
             _report_flaw(report, plan.nets[number], flaw, untrained=untrained)
     if not flaws:
         report.note("Every blob held finite values in those passes.")
+    if blob := (plan.trains or plan.weights) and _clamped(plan, run):
+        _report_clamp(report, plan, blob, run["loss_blobs"][blob])
+
+
+def _course(losses: list[float]) -> str:
+    shown = [f"{loss:.6g}" for loss in losses]
+    return "loss: " + ", ".join(shown if len(shown) <= 50 else [*shown[:25], "...", *shown[-25:]])
+
+
+def _report_clamp(report: Report, plan: Plan, blob: str, values: list[float]) -> None:
+    net = plan.nets[0]
+    maker = net.producer(blob, len(net.layers))
+    cause = (
+        f"The loss is stuck at its clamp, {SATURATED} for each wrong sample: the scores are so "
+        "large that the right class gets a probability of 0."
+    )
+    fix = "Check the input's mean and scale, the weights or their fillers, and any base_lr."
+    culprit = (net.document if maker is None else net.layers[maker]).culprit()
+    report.keep(Finding(culprit=culprit, cause=cause, fix=fix, evidence=[_course(values)]))
 
 
 def _report_training(
-    bench: Bench, report: Report, plan: Plan, run: Run, flaw: dict[str, Any] | None, read: int
+    bench: Bench, report: Report, plan: Plan, run: Run, flaw: dict[str, Any] | None
 ) -> None:
     net, losses = plan.nets[0], run["losses"]
-    course = "loss: " + ", ".join(f"{loss:.6g}" for loss in losses)
-    origin = None
+    course, origin = _course(losses), None
     if flaw:  # the same batches again, with no update
-        passes = read + len(losses) * plan.iter_size
-        layers = [(list(each.param.bottom), list(each.param.top)) for each in net.layers]
-        origin = bench.run_job("trial.layer_by_layer", plan, passes=passes, watched=layers)
-    if flaw and origin and "origin" in origin.values:
-        _report_flaw(report, net, flaw | origin["origin"], course)
-    elif math.isfinite(losses[0]) and runs_away(losses):
+        origin = layer_by_layer(bench, plan, len(losses) * plan.iter_size).values.get("origin")
+    rose = _runs_away(losses) or (losses[0] < _LEAST_RUNAWAY and _clamped(plan, run))
+    if flaw and origin:
+        _report_flaw(report, net, flaw | origin, course)
+    elif math.isfinite(losses[0]) and rose:
         if not plan.cannot_converge:  # the schedule's finding says why
-            first, level = losses[0], _late_level(losses)
+            first, level = losses[0], _level(_late(losses))
             cause = f"The loss runs from {first:.4g} to {level:.4g} within {len(losses)} steps."
             culprit = plan.solver_culprit("base_lr")
             report.add(RunawayLoss(losses), culprit, cause, None, course, inferred=True)
     elif flaw:
         _report_flaw(report, net, flaw, course)
+
+
+def report_replay(bench: Bench, report: Report, plan: Plan, passes: int, replay: Run) -> None:
+    """For gradient checks that died or had no finite loss: does the job, on the same batches?"""
+    run = layer_by_layer(bench, plan, passes)
+    if not run.ok:
+        report.keep(job_death(report.catalogue, plan, run), run)
+    elif origin := run.values.get("origin"):
+        layer = plan.nets[0].layers[origin["layer"]]
+        cause = f"Within {passes} batches, it is the first layer to make {origin['kind']}."
+        report.add(NotFinite(layer.param), layer.culprit(), cause, _FIX)
+    elif not replay.ok:
+        report.give_up("The gradient checks failed, and the job's own passes do not", replay)
 
 
 def _report_flaw(

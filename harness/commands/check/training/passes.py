@@ -7,20 +7,20 @@ from ....finding import Finding
 from ....job.bench import Bench, stage_of
 from ....job.blame import explained, failing_layer, job_death
 from ....job.labels import label_uses
-from ....job.layout import Layout
+from ....job.layout import Layout, NetLayout
 from ....job.model import Layer, Plan
 from ....job.report import Report
 from ....observed.job import NoCpuCode
 from ....targets.running.run import Run
 
 
-def report_trial_death(
-    bench: Bench, report: Report, plan: Plan, layout: Layout, run: Run, batches_read: int
-) -> None:
-    passes = (len(run.values.get("losses", ())) + 1 + batches_read) * plan.iter_size
+def report_trial_death(bench: Bench, report: Report, plan: Plan, layout: Layout, run: Run) -> None:
+    passes = (len(run.values.get("losses", ())) + 1) * plan.iter_size
     run = _with_layer(bench, plan, run, passes)
     finding, layer = job_death(report.catalogue, plan, run), failing_layer(plan, run)
-    if layer and _is_unwritten(run) and not plan.gpus:
+    if not layer and run.failure and run.failure.message.strip().endswith("failed: data_"):
+        finding = _empty_output(layout.nets[run["net"] or 0], run) or finding
+    elif layer and _is_unwritten(run) and not plan.gpus:
         if seen := _missing_cpu_code(bench, plan, run, layer, finding):
             finding = named(report.catalogue.faults, seen, finding)
     elif layer and run.values.get("strayed") is not None:
@@ -42,15 +42,32 @@ def _is_unwritten(run: Run) -> bool:
     return bool(run.failure and "Not Implemented" in run.failure.message)
 
 
-def _layer_by_layer(bench: Bench, plan: Plan, passes: int) -> Run:
-    return bench.run_job("trial.layer_by_layer", plan, passes=passes, watched=None)
+def _empty_output(layout: NetLayout, run: Run) -> Finding | None:
+    """For a death that is in no layer."""
+    read = {name for layer in layout.net.layers for name in layer.param.bottom}
+    for layer in layout.net.layers:
+        for top in (top for top in layer.param.top if top not in read and 0 in layout.shapes[top]):
+            return Finding(
+                culprit=layer.culprit("top"),
+                cause=f"Its top {top} has size 0, and is an output of {layout.net.title}. Caffe "
+                "stops when it reads the outputs to print them.",
+                fix="Give the top at least one element, or feed it to a Silence layer.",
+                evidence=run.errors[:1],
+            )
+    return None
+
+
+def layer_by_layer(bench: Bench, plan: Plan, passes: int, to_nan: bool = True) -> Run:
+    """The training net's first passes, with no update. `to_nan` stops them at NaN or infinity."""
+    blobs = [(list(each.param.bottom), list(each.param.top)) for each in plan.nets[0].layers]
+    return bench.run_job("trial.layer_by_layer", plan, passes=passes, watched=to_nan and blobs)
 
 
 def _with_layer(bench: Bench, plan: Plan, run: Run, passes: int) -> Run:
     """A training step is repeated one layer at a time."""
     told = run.values
-    if stage_of(run) == "a training step" and not run.timed_out:
-        again = _layer_by_layer(bench, plan, passes)
+    if stage_of(run) == "a training step":
+        again = layer_by_layer(bench, plan, passes, to_nan=False)
         same = (again.signal, again.fatal_line) == (run.signal, run.fatal_line)
         # Once the host has waited for a failed kernel, it is another call that reports it.
         if same or again.values.get("strayed") is not None:
@@ -66,7 +83,7 @@ def _missing_cpu_code(
     """One message means both "no gradient at all" and "no code for the CPU"."""
     backward, confirmed = bool(run.values.get("backward")), False
     if bench.target.gpu.evidence and stage_of(run) == "a training step":
-        on_gpu = _layer_by_layer(bench, replace(plan, gpus=(0,)), 1)
+        on_gpu = layer_by_layer(bench, replace(plan, gpus=(0,)), 1, to_nan=False)
         confirmed = on_gpu.ok
         if _is_unwritten(on_gpu) and on_gpu.values.get("layer") == run["layer"]:
             finding.inferred = False
@@ -93,6 +110,6 @@ def _refusal_on_cpu(bench: Bench, plan: Plan, run: Run, passes: int) -> Run | No
     """A layer's CPU code may have the check that its kernel lacks."""
     if stage_of(run) != "a training step":
         return None
-    on_cpu = _layer_by_layer(bench, replace(plan, gpus=()), passes)
+    on_cpu = layer_by_layer(bench, replace(plan, gpus=()), passes, to_nan=False)
     refused = on_cpu.fatal_line and not _is_unwritten(on_cpu)
     return on_cpu if refused and on_cpu.values.get("layer") == run["layer"] else None

@@ -1,9 +1,11 @@
 """Whether the job's snapshots can be stored."""
 
+import math
 import os
 import shutil
 from pathlib import Path
 
+from ....job.layout import Layout
 from ....job.model import Plan
 from ....job.report import Report
 from ....job.request import JobRequest
@@ -21,10 +23,12 @@ def snapshot_iterations(plan: Plan, start: int) -> tuple[range, list[int]]:
 
 
 def check_snapshot_folder(
-    request: JobRequest, report: Report, plan: Plan, start: int, each_size: int | None
+    request: JobRequest, report: Report, plan: Plan, layout: Layout, each_size: int | None
 ) -> None:
     """`each_size` is that of the trial's snapshot."""
-    regular, last = snapshot_iterations(plan, start)
+    # Without one, the least that it can be: a float for each weight, and one for its history.
+    each_size = each_size or sum(8 * math.prod(s) for own in layout.nets[0].weights for s in own)
+    regular, last = snapshot_iterations(plan, layout.iteration)
     count = len(regular) + len(last)
     if not count:
         return

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ....errors import CannotRun
 from ....job import editing
 from ....job.bench import Bench
 from ....job.layout import Layout, NetLayout
@@ -13,7 +15,7 @@ from ....job.report import Report, Stopped
 from ....reports.wording import counted, listed
 from ....targets.running.run import Run
 from .clustering import clustering_layers
-from .numbers import report_numbers, runs_away
+from .numbers import may_recover, report_numbers
 from .passes import report_trial_death
 from .snapshots import snapshot_iterations
 
@@ -34,46 +36,57 @@ class Trial:
     plan: Plan  # as it was run
     batches: list[Path]  # what the training net's data layers gave
     snapshot_size: int | None
+    passes: int  # that the job takes to the last of those batches
 
 
-def run_trial(bench: Bench, report: Report, plan: Plan, layout: Layout, share: Share) -> Trial:
-    """A costly job runs at batch 1, and has failed only if it also fails at its own batch."""
-    cost = _cost(layout.nets[0]) * plan.iter_size
+def run_trial(
+    bench: Bench, report: Report, plan: Plan, layout: Layout, share: Share, asked: int | None
+) -> Trial:
+    """A costly job runs at batch 1, and has failed only if it also fails at its own batch.
+
+    The steps that are `asked` for are run as the job has them, at any cost.
+    """
+    cost, left = _cost(layout.nets[0]) * plan.iter_size, _steps_left(plan, layout)
     fits, roomy = share(plan.nets) <= 1, share(plan.nets) <= _ROOMY
-    cheap = roomy and cost <= _CHEAP
+    asked = asked if fits and plan.trains else None
+    whole = asked or (roomy and cost <= _CHEAP)
     affordable = min(_MOST_STEPS, max(int(_CHEAP // cost), _LEAST_PASSES))
-    steps = min(affordable, _steps_left(plan, layout)) if cheap else 1
+    steps = min(asked or affordable, left) if whole else 1
     # A costly job's passes make one update: at another batch, the loss after it would mislead.
-    passes = min(_LEAST_PASSES, max(_steps_left(plan, layout) * plan.iter_size, 1))
-    brief = editing.with_solver(plan, iter_size=passes)
+    brief = editing.with_solver(plan, iter_size=min(_LEAST_PASSES, max(left * plan.iter_size, 1)))
     nets = [
-        each.net if roomy and _cost(each) <= _CHEAP else _with_least_batch(each.net, not fits)
+        each.net
+        if asked or (roomy and _cost(each) <= _CHEAP)
+        else _with_least_batch(each.net, not fits)
         for each in layout.nets
     ]
     if share(nets) > 1:
         report.leave_out("The trial: even its least batch does not fit in the memory.")
         raise Stopped
-    small = replace(plan if cheap else brief, nets=tuple(nets))
+    small = replace(plan if whole else brief, nets=tuple(nets))
     tried, out, run = _attempt(bench, small, layout, max(steps, 1))
     shrunk = [net.samples for net in nets] != [net.samples for net in plan.nets]
-    if shrunk and not run.timed_out and not (run.ok and _finite(run)):
+    if shrunk and (not run.ok or run["flaws"]):
         if not fits:
             why = "makes NaN or infinity" if run.ok else f"fails ({run.ending})"
             report.leave_out(f"The trial: the real batch does not fit, and a smaller one {why}.")
             raise Stopped
-        tried, out, run = _attempt(bench, brief, layout, 1)
-    elif run.ok and plan.trains and _may_recover(run["losses"]):
-        longer = _attempt(bench, small, layout, min(_STEPS_TO_RECOVER, _steps_left(plan, layout)))
-        if not longer[2].timed_out:
-            tried, out, run = longer
+        tried, out, run = _attempt(bench, plan if whole else brief, layout, max(steps, 1))
+    elif run.ok and plan.trains and whole and not asked and may_recover(tried, run):
+        with suppress(CannotRun):  # such as the time limit: the shorter run has its finding
+            tried, out, run = _attempt(bench, small, layout, min(_STEPS_TO_RECOVER, left))
     if not run.ok:
-        report_trial_death(bench, report, tried, layout, run, _MOST_SAVED_BATCHES)
+        report_trial_death(bench, report, tried, layout, run)
         raise Stopped
 
     _describe(bench, report, plan, tried, run)
-    report_numbers(bench, report, tried, run, _MOST_SAVED_BATCHES)
-    size = sum(file.stat().st_size for file in out.glob("snapshot*"))
-    return Trial(tried, sorted(out.glob("batch*.npz")), size or None)
+    report_numbers(bench, report, tried, run)
+    size = 0
+    for file in list(out.glob("snapshot*")):
+        size += file.stat().st_size
+        file.unlink()  # the job's snapshots may go to the same disk
+    passes = len(run.values.get("losses", ())) * tried.iter_size + _MOST_SAVED_BATCHES
+    return Trial(tried, sorted(out.glob("batch*.npz")), size or None, passes)
 
 
 def _cost(layout: NetLayout) -> float:
@@ -95,22 +108,16 @@ def _with_least_batch(net: Net, inputs_too: bool) -> Net:
     return shrunk(net, _LEAST_FOR_STATISTICS if normalises else 1)
 
 
-def _finite(run: Run) -> bool:
-    return not run["flaws"]
-
-
-def _may_recover(losses: list[float]) -> bool:
-    return all(map(math.isfinite, losses)) and runs_away(losses)
-
-
 def _test_passes(bench: Bench, plan: Plan, net: int) -> int:
     return min(max(plan.passes(net, bench.request.test_batches), 1), _LEAST_PASSES)
 
 
 def _attempt(bench: Bench, job: Plan, layout: Layout, steps: int) -> tuple[Plan, Path, Run]:
     snapshots = job.trains and any(snapshot_iterations(job, layout.iteration))
+    # Printing the outputs can fail too, so a job that does so does it at the first step.
+    display = (layout.iteration or _NEVER) if job.trains and job.solver.display else None
     plan = editing.with_solver(
-        job, display=None, snapshot=None, test_initialization=False, test_interval=_NEVER
+        job, display=display, snapshot=None, test_initialization=False, test_interval=_NEVER
     )
     out, net = bench.new_folder(), plan.nets[0]
     run = bench.run(
@@ -125,6 +132,7 @@ def _attempt(bench: Bench, job: Plan, layout: Layout, steps: int) -> tuple[Plan,
                 "passes": _test_passes(bench, job, number),
                 "tops": [list(layer.param.top) for layer in each.layers],
                 "inputs": each.inputs,
+                "printed": job.passes(number, bench.request.test_batches) > 0,
             }
             for number, each in enumerate(plan.nets)
         ],

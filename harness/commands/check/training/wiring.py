@@ -12,6 +12,7 @@ from ....job.report import Report
 from ....observed.job import InPlaceHarm
 from ....reports.wording import counted
 from ....targets.running.run import Run
+from .numbers import report_replay
 from .python_gradients import report_differences
 from .stuck import report_stuck
 from .trial import Trial
@@ -26,7 +27,7 @@ def check_wiring(bench: Bench, report: Report, trial: Trial, layout: NetLayout) 
     in_place = [number for number, layer in enumerate(replay.net.layers) if layer.in_place]
     run = replay.examine(in_place or None, thorough=True)
     if not run.ok and not run.values.get("comparing"):
-        report.leave_out(f"The gradients: on saved batches, {run.ending}.")
+        report_replay(bench, report, trial.plan, trial.passes, run)
         return
     if _differs(run):
         _report_in_place(report, replay, in_place)
@@ -38,6 +39,8 @@ def check_wiring(bench: Bench, report: Report, trial: Trial, layout: NetLayout) 
         report_stuck(report, replay.net, editing.separated(replay.net), run.values)
     else:
         report.leave_out("Whether every layer gets its gradient: the loss is not finite.")
+        if run.ok and not report.failures:
+            report_replay(bench, report, trial.plan, trial.passes, run)
     report.leave_out("The arithmetic of the C++ layers: `caffe-faults run` checks that.")
 
 
@@ -46,7 +49,9 @@ def _differs(run: Run) -> bool:
 
 
 def _report_in_place(report: Report, replay: "_Replay", suspects: list[int]) -> None:
-    if _differs(replay.examine([])):
+    if _differs(run := replay.examine([])):
+        if not run.ok:
+            report.give_up("The gradient checks failed", run)
         report.leave_out("The layers that work in place: the net's passes do not repeat.")
         return
     for _ in range(_MOST_CULPRITS):
@@ -99,7 +104,9 @@ class _Replay:
         learning = [(n, layout.learning_blobs(number)) for n, number in enumerate(kept)]
         self._learning = [(number, own) for number, own in learning if own]
         self.python_layers = [
-            n for n, layer in enumerate(self.net.layers) if layer.type == "Python"
+            n
+            for n, layer in enumerate(self.net.layers)
+            if layer.type == "Python" and not any(0 in layout.shapes[t] for t in layer.param.top)
         ]
 
     def examine(self, left_in_place: list[int] | None, thorough: bool = False) -> Run:
