@@ -25,7 +25,7 @@ from .request import JobRequest
 
 # A name that none of the job's own modules has.
 TASKS_PACKAGE = "caffe_faults_tasks"
-_SCRIPT = f"from {TASKS_PACKAGE} import session\nsession.main()\n"
+_SCRIPT = f"from {TASKS_PACKAGE}.job import session\nsession.main()\n"
 # The second is where SSD's DetectionOutput writes.
 OUTPUT_FIELDS = ("hdf5_output_param.file_name", "save_output_param.output_directory")
 _NOT_PATHS = ("name", "type")
@@ -55,7 +55,7 @@ class Bench:
         self._numbers = count()
         self._shadows: dict[Path, Path] = {}
         self._real_names: dict[str, str] = {}
-        (scratch / TASKS_PACKAGE).symlink_to(TARGET_SIDE / "job")
+        (scratch / TASKS_PACKAGE).symlink_to(TARGET_SIDE)
         (scratch / "task.py").write_text(_SCRIPT)
 
     def new_path(self, suffix: str = "", standing_for: str | None = None) -> Path:

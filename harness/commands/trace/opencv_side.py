@@ -105,7 +105,7 @@ class OpenCvSide:
         task, answer = self._bench.new_path(".json"), self._task["answer"]
         task.write_text(json.dumps(self._task | more | {"call": call}, default=str))
         answer.write_text("{}")
-        done = self._python.run(self._bench, "-m", f"{TASKS_PACKAGE}.tracing.opencv", str(task))
+        done = self._python.run(self._bench, "-m", f"{TASKS_PACKAGE}.job.tracing.opencv", str(task))
         told = dict(json.loads(answer.read_text() or "{}"))
         if done.returncode == 0:
             return told
