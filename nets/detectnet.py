@@ -84,14 +84,14 @@ def train(job: Job, clustering: str, validate_untrained: bool, via: str, **how: 
 
 
 def _trained(run: Run) -> bool:
-    return any(each.iteration == ITERATIONS for each in run.record.validations)
+    return any(each.iteration == ITERATIONS for each in run.progress.validations)
 
 
 def expect_the_box(job: Job, run: Run) -> None:
     """The untrained net found nothing, and the trained one finds the box with four votes."""
     if "name 'xrange' is not defined" in run.ending:
         job.skip("the fork's DetectNet layers work only on Python 2: use --caffe source-py27")
-    before = [each for each in run.record.validations if (each.iteration or 0) < ITERATIONS]
+    before = [each for each in run.progress.validations if (each.iteration or 0) < ITERATIONS]
     nothing = [value for each in before for value in each.outputs.get("boxes", [])]
     job.expect(
         _trained(run) and nothing and not any(nothing), f"before any box clustered: {run.ending}"

@@ -12,7 +12,7 @@ SAME_OUTPUTS = re.compile(r"Source param shape is (\d+) .*target param shape is 
 
 def rates(run: "Run") -> list[float]:
     """The learning rate at each iteration that the solver displayed."""
-    return [rate.value for rate in run.record.rates]
+    return [rate.value for rate in run.progress.rates]
 
 
 def shape(run: "Run", layer: str, top: int = 0) -> list[int]:

@@ -1,5 +1,6 @@
 """Opens the targets, and makes an item of each fault x variant x form x target x device."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +15,7 @@ from ..reports.streams import visible
 from ..targets.old_cv2 import given_old_cv2, takes_old_cv2
 from ..targets.python2 import require_working_pycaffe
 from ..targets.target import Target, open_target
-from .items import CaseItem, Plan, declared_only_form
+from .items import CaseItem, Planned, declared_only_form
 from .news import News
 from .settings import Settings
 
@@ -26,7 +27,16 @@ def open_for_session(config: pytest.Config, settings: Settings) -> list[Target]:
             targets.append(open_target(request, settings.target_options))
             config.add_cleanup(targets[-1].close)
             require_working_pycaffe(targets[-1])
+            targets[-1].describe()  # its probes run now, where a failure of ours can be told
     return targets
+
+
+def crashes_of(target: Target, config: pytest.Config) -> list[str]:
+    """A probe's crash would otherwise pass for a feature that the build lacks, and be a skip."""
+    return [
+        f"{target.label} crashed when asked for {call}: {run.ending}. See `caffe-faults doctor`."
+        for call, run in target.crashes(on_gpu=config.option.caffe_faults_device != "cpu").items()
+    ]
 
 
 class Collection:
@@ -89,12 +99,20 @@ class Collection:
             report.caffe_faults = item.packed_result
         return report
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Any:
+        try:
+            return (yield)
+        finally:
+            for target in filter(None, self.targets):
+                self.news.crashes += crashes_of(target, self.config)
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         if hasattr(self.config, "workeroutput"):
-            self.config.workeroutput["caffe_faults"] = asdict(self.news)
+            self.config.workeroutput["caffe_faults"] = json.dumps(asdict(self.news))
 
-    def plans(self, entry: Entry) -> Iterator[Plan]:
+    def plans(self, entry: Entry) -> Iterator[Planned]:
         for request, target in zip(self.settings.requests, self.targets, strict=False):
             label = request.label if len(self.targets) > 1 else None
             # On a CPU-only build, a case that runs on the CPU is not also skipped for the GPU.
@@ -102,7 +120,7 @@ class Collection:
             forms = entry.forms_on(target) if target else entry.forms
             for form in forms if entry.has_case else [declared_only_form(entry)]:
                 for device in ("cpu",) if cpu_only and "cpu" in form.devices else form.devices:
-                    yield Plan(self.catalogue, self.settings, entry, form, device, target, label)
+                    yield Planned(self.catalogue, self.settings, entry, form, device, target, label)
 
 
 class CaseFile(pytest.File):

@@ -1,5 +1,6 @@
 """The controller's part when pytest-xdist runs the cases, on local workers or on a fleet."""
 
+import json
 from typing import Any
 
 import pytest
@@ -49,9 +50,8 @@ class Controller:
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         if news := getattr(node, "workeroutput", {}).get("caffe_faults"):
-            self.news.unusable += news["unusable"]
-            self.news.refused += news["refused"]
-            self.news.deselected += news["deselected"]
+            for name, lines in json.loads(news).items():
+                getattr(self.news, name).extend(lines)
         if error:
             self.news.lost.append(
                 f"Worker {node.gateway.id} died, so some of its cases did not run."

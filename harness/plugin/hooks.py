@@ -17,6 +17,9 @@ from ..errors import CannotRun, path_errors_explained
 from ..reports.streams import visible
 from .paths import check_paths
 
+# A session that is given one of these must not pass for want of anything to apply it to.
+_NEVER_IDLE = ("require_gpu", "json", "html", "baseline", "save_baseline", "bisect")
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     spellings.add_options(parser)
@@ -51,6 +54,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
                 config.args += map(str, config.option.caffe_faults_cases or [])
                 register(config, files)
+            elif any(getattr(config.option, f"caffe_faults_{name}") for name in _NEVER_IDLE):
+                from .fixture.serving import serving
+
+                serving(config)
     except CannotRun as error:
         pytest.exit(visible(str(error)), BISECT_ABORT if config.option.caffe_faults_bisect else 2)
 

@@ -22,7 +22,7 @@ from .settings import Settings
 
 
 @dataclass(frozen=True)
-class Plan:
+class Planned:
     catalogue: Catalogue
     settings: Settings
     entry: Entry
@@ -47,7 +47,7 @@ def declared_only_form(entry: Entry) -> Form:
 
 
 class CaseItem(pytest.Item):
-    def __init__(self, *, plan: Plan, **node: Any) -> None:
+    def __init__(self, *, plan: Planned, **node: Any) -> None:
         super().__init__(**node)
         self.plan = plan
         self.packed_result: str | None = None  # as JSON, which any worker can send
@@ -62,6 +62,7 @@ class CaseItem(pytest.Item):
             with path_errors_explained():
                 result = trial.conduct(settings.strict, settings.artifacts)
         except CannotRun as error:
+            self.packed_result = json.dumps({"error": str(error)})
             raise pytest.fail.Exception(visible(str(error)), pytrace=False) from None
         result.known_failure = self._known_failure(result)
         unlaunched = set(plan.target.gpu.kernels) - plan.target.runner.take_launched_kernels()

@@ -8,4 +8,5 @@ class News:
     unusable: list[str] = field(default_factory=list)  # why a target could not be tested
     refused: list[str] = field(default_factory=list)  # options that fit no target
     lost: list[str] = field(default_factory=list)  # workers that died
+    crashes: list[str] = field(default_factory=list)  # of probes
     deselected: list[str] = field(default_factory=list)  # case names

@@ -25,6 +25,8 @@ from .news import News
 from .outcomes import add_failure
 from .settings import Settings
 
+_MOST_ERRORS = 5
+
 
 class Reporting:
     def __init__(self, settings: Settings, catalogue: Catalogue, news: News) -> None:
@@ -53,20 +55,22 @@ class Reporting:
         self.interrupted = excinfo.type in (KeyboardInterrupt, pytest.exit.Exception)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if packed := getattr(report, "caffe_faults", None):
-            content = json.loads(packed)
-            self.report.results.append(Result(**content["result"]))
-            coverage.add_target(self.report, content["target"])
-        elif hasattr(report, "caffe_faults"):
-            self.report.problems.append(f"{report.nodeid} ended without a verdict.")
-            self.report.complete = False
+        if hasattr(report, "caffe_faults"):
+            content = json.loads(report.caffe_faults or "{}")
+            if "result" in content:
+                self.report.results.append(Result(**content["result"]))
+                coverage.add_target(self.report, content["target"])
+            else:  # our own failure, which says nothing about Caffe
+                self.errors.append(content.get("error", f"{report.nodeid} has no verdict."))
         elif report.when == "call":
             self.other_tests_ran = True
 
     @pytest.hookimpl(tryfirst=True)  # before the JUnit file is written
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         wanted = self.baseline or self.earlier or self.settings.bisect or self.settings.require_gpu
-        if self.other_tests_ran and not (wanted or self.report.results or self._refusals):
+        if self.other_tests_ran and not any(
+            [wanted, self.report.results, self._refusals, self.errors]
+        ):
             return  # the selection left only the project's other tests
         self._complete_report(
             stopped=bool(session.shouldfail)
@@ -112,14 +116,16 @@ class Reporting:
         coverage.complete(report)
         describe_faults(report, self.catalogue)
         report.deselected = sorted({*report.deselected, *self.news.deselected})
-        self.errors += self._refusals
+        # A full disk stops every case, each in a folder of its own.
+        self.errors = [*dict.fromkeys(self.errors)][:_MOST_ERRORS] + self._refusals
         if self.interrupted:
             self.errors.append("The run was interrupted.")
         elif stopped and report.results:
             report.problems.append("The run stopped early, so some of its cases may not have run.")
         if stopped or self.errors or self.news.lost:
             report.complete = False
-        report.problems += [*self.news.lost, *self._unmet_gpu_requirement()]
+        report.problems += dict.fromkeys([*self.news.lost, *self.news.crashes])
+        report.problems += self._unmet_gpu_requirement()
         if not (self.errors or report.problems or any(result.ran for result in report.results)):
             why = "every selected case was skipped" if report.results else "no case was selected"
             self.errors.append(f"Nothing ran: {why}. `caffe-faults list` shows the ids for -k.")

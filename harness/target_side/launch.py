@@ -1,10 +1,13 @@
 """Runs one script as `python SCRIPT` would, with named stack frames if it crashes."""
 
+import atexit
 import ctypes
+import gc
 import os
 import signal
 import sys
 import traceback
+import types
 
 START_FILE_VARIABLE = "CAFFE_FAULTS_START_FILE"
 _NAMES_STACK_FRAMES = "_ZN3fLB26FLAGS_symbolize_stacktraceE"
@@ -59,13 +62,15 @@ def die_quickly(crashes_too):
                 ctypes.c_bool.in_dll(glog, _NAMES_STACK_FRAMES).value = False
 
 
-def execute(script):
-    # type: (str) -> int
-    namespace = {"__name__": "__main__", "__file__": script}
+def execute(script, ends_in_full):
+    # type: (str, bool) -> int
+    ours = sys.modules["__main__"]  # Python 2 empties a module that nothing refers to
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    main.__file__ = script
     status = 0
     try:
         with open(script, "rb") as source:
-            exec(compile(source.read(), script, "exec"), namespace)
+            exec(compile(source.read(), script, "exec"), vars(main))
     except SystemExit as request:
         if isinstance(request.code, int):
             status = request.code
@@ -77,16 +82,22 @@ def execute(script):
         traceback.print_exception(kind, error, frames.tb_next if frames else None)
         del error, frames
         status = 1
-    sys.stdout.flush()
-    sys.stderr.flush()
+    if ends_in_full:  # a fork leaves with os._exit, which skips this
+        getattr(sys.modules.get("threading"), "_shutdown", int)()
+        atexit._run_exitfuncs()
     # Some faults show only when nets and solvers are destroyed.
     getattr(sys, "exc_clear", int)()
-    namespace.clear()
+    vars(main).clear()
+    if ends_in_full:
+        gc.collect()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    sys.modules["__main__"] = ours
     return status
 
 
-def run_script(script, stack_printer):
-    # type: (str, object) -> int
+def run_script(script, stack_printer, ends_in_full):
+    # type: (str, object, bool) -> int
     install_crash_reports(stack_printer)
     if os.environ.get("CAFFE_FAULTS_BARE_STACK"):
         die_quickly(os.environ["CAFFE_FAULTS_BARE_STACK"] == "crash")
@@ -96,9 +107,9 @@ def run_script(script, stack_printer):
     if start_file:
         with open(start_file, "w") as note:
             note.write("%d\n" % status_kilobytes("self", "VmRSS"))
-    return execute(script)
+    return execute(script, ends_in_full)
 
 
 if __name__ == "__main__":
     del sys.path[0]  # a job's own modules may share names with ours
-    sys.exit(run_script(sys.argv[1], find_stack_printer()))
+    sys.exit(run_script(sys.argv[1], find_stack_printer(), True))

@@ -4,6 +4,7 @@ With `--warm` it first imports Caffe, so that a script costs a fork and no impor
 runs Caffe itself: CUDA does not survive a fork. It ends when the controller does.
 """
 
+import atexit
 import ctypes
 import fcntl
 import gc
@@ -66,12 +67,15 @@ def become_run(request, output, ours, stack_printer):
     for descriptor in ours:
         os.close(descriptor)
     os.chdir(request["folder"])
-    os.environ.update(request["env"])
     if request["argv"]:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        os.execv(request["argv"][0], request["argv"])
+        os.execve(request["argv"][0], request["argv"], request["env"])
+    os.environ.update(request["env"])
+    for name in ("random", "numpy.random"):  # or every fork would draw the same numbers
+        if name in sys.modules:
+            sys.modules[name].seed()
     sys.path[:0] = request["python_path"]
-    return launch.run_script(request["script"], stack_printer)
+    return launch.run_script(request["script"], stack_printer, request["ends_in_full"])
 
 
 def serve(requests, replies, stack_printer):
@@ -116,6 +120,11 @@ def main():
     gc.disable()  # an import makes many objects and little garbage
     stack_printer = launch.find_stack_printer() if "--warm" in sys.argv else None
     prctl(PR_SET_PDEATHSIG, 0)
+    # What the import made is shared by every fork, so none of them may clear it up.
+    if sys.version_info[0] >= 3:
+        atexit._clear()
+    else:
+        del atexit._exithandlers[:]
     getattr(gc, "freeze", int)()  # a collection in a fork would copy every page
     gc.enable()
     sys.stdout.flush()

@@ -1,5 +1,6 @@
 """Watches one run: collects its log, enforces its limits and ends whatever it leaves behind."""
 
+import collections
 import errno
 import os
 import select
@@ -14,8 +15,7 @@ if MYPY:
 else:
     from launch import status_kilobytes
 
-LOG_HEAD_BYTES = 1 << 20
-LOG_TAIL_BYTES = 1 << 20
+LOG_END_BYTES = 32 << 20  # kept at each end
 POLL_SECONDS = 0.005
 
 now = getattr(time, "monotonic", time.time)
@@ -31,23 +31,24 @@ class CappedLog(object):
     def __init__(self):
         # type: () -> None
         self.head = bytearray()
-        self.tail = bytearray()
-        self.dropped = 0
+        self.tail = collections.deque()  # type: collections.deque[bytes]
+        self.after_head = self.dropped = 0  # bytes
 
     def add(self, chunk):
         # type: (bytes) -> None
-        room = LOG_HEAD_BYTES - len(self.head)
-        self.head += chunk[:room]
-        self.tail += chunk[room:]
-        excess = max(0, len(self.tail) - LOG_TAIL_BYTES)
-        del self.tail[:excess]
-        self.dropped += excess
+        if len(self.head) < LOG_END_BYTES:
+            self.head += chunk
+            return
+        self.tail.append(chunk)
+        self.after_head += len(chunk)
+        while self.after_head - self.dropped > LOG_END_BYTES:
+            self.dropped += len(self.tail.popleft())
 
     def save(self, path):
         # type: (str) -> None
         gap = "\n[%d bytes of the log left out]\n" % self.dropped if self.dropped else ""
         with open(path, "wb") as log:
-            log.write(self.head + gap.encode() + self.tail)
+            log.writelines([bytes(self.head), gap.encode()] + list(self.tail))
 
 
 def readable(descriptors, seconds):
@@ -163,6 +164,7 @@ def watch(pid, request, output, controller, child_ended):
         "status": None if signalled else os.WEXITSTATUS(status),
         "signal": os.WTERMSIG(status) if signalled else None,
         "timed_out": timed_out and signalled,
+        "shortened": bool(log.dropped),
         "peak_kilobytes": peak,
         "start_kilobytes": starting_kilobytes(request) if budgeted else None,
         "over_budget": budgeted and over_budget(request, peak),

@@ -18,6 +18,7 @@ class Gpu:
     count: int = 0
     reason: str | None = None  # why there is none, and how to get one
     cpu_only_build: bool = False
+    broken: bool = False  # it fails, and not for want of a driver or a device
     kernels: tuple[str, ...] = ()  # an emulated one's, each as "FILE NAME"
 
 
@@ -36,7 +37,8 @@ def gpu_from_probe(run: Run) -> Gpu:
         return Gpu(reason="no driver, or one too old for this CUDA: install NVIDIA's driver")
     if "no CUDA-capable device" in run.ending:
         return Gpu(reason="no visible GPU: check CUDA_VISIBLE_DEVICES and container access")
-    return Gpu(reason=f"a GPU forward pass fails ({run.ending}): see `caffe-faults doctor`")
+    reason = f"a GPU forward pass fails ({run.ending}): see `caffe-faults doctor`"
+    return Gpu(reason=reason, broken=True)
 
 
 def visible_devices(count: int) -> list[str]:

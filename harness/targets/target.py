@@ -1,6 +1,7 @@
 """A Caffe under test. What it can do is probed when first asked, never read from a version."""
 
 import base64
+import os
 import platform
 import re
 import shutil
@@ -27,6 +28,7 @@ from .schema import Schema
 from .tree import find_tool
 
 _DEFAULT_TIMEOUT = 60.0
+_ANSWERED_BY_ABORTING = ("unknown_layer(", "database(", "filler(", "cudnn_engine(")
 
 
 class Target:
@@ -39,6 +41,7 @@ class Target:
         self.python = located.installation.python
         timeout = options.timeout or _DEFAULT_TIMEOUT * time_scale()
         self.runner = Runner(self.python, target_environment(located), timeout, options.cold)
+        self.opened_in = dict(os.environ)
         self._located_tool = located.installation.tool
         self._answers: dict[str, Run] = {}
         try:
@@ -77,6 +80,16 @@ class Target:
                 self._answers[call] = self.runner.run(command)
         return self._answers[call]
 
+    def crashes(self, on_gpu: bool = True) -> dict[str, Run]:
+        """The probes so far that found a broken build, and not merely one that lacks something."""
+        return {
+            call: run
+            for call, run in self._answers.items()
+            if run.signal
+            and not (run.errors and call.startswith(_ANSWERED_BY_ABORTING))
+            and (call != "gpu()" or (on_gpu and self.gpu.broken))
+        }
+
     @property
     def package(self) -> Path:
         return Path(self._basics["package"])
@@ -113,7 +126,7 @@ class Target:
         for program in filter(None, [self._located_tool, find_tool(self.package.parent.parent)]):
             tool = Tool(program, packages)
             listing = self.runner.run(
-                Command(Path("/"), env={"LD_TRACE_LOADED_OBJECTS": "1"}), tool
+                Command(program.parent, env={"LD_TRACE_LOADED_OBJECTS": "1"}), tool
             )
             linked = re.search(r"libcaffe\S* => (.+?)(?: \(0x|$)", listing.log, re.MULTILINE)
             if not linked or Path(linked[1]).resolve() == self.library.resolve():

@@ -79,6 +79,36 @@ def test_each_ending_is_one_tests_own_and_the_session_goes_on(project, conda):
     assert b"Momentum cannot be used" in again.stderr
 
 
+@pytest.mark.parametrize("workers", [[], ["-n1"]])
+def test_nothing_odd_in_a_test_ends_the_session(project, workers):
+    text = """
+import os, shutil, pytest
+
+@pytest.mark.parametrize("name", ["../" * 200, "\\udcff"])
+def test_odd(caffe_job, name):
+    os.mkfifo(caffe_job.path("pipe"))
+    caffe_job.note(caffe_job.folder / name)
+    caffe_job.program("printf", "\\\\377", caffe_job.folder, 1)
+    assert False
+
+def test_folder_is_gone(caffe_job):
+    shutil.rmtree(caffe_job.folder)
+    assert False
+
+def test_supervisor_is_gone(caffe_job):
+    caffe_job.python("import os, time; os.kill(os.getppid(), 9); time.sleep(9)")
+"""
+    done = project(text + LEARNS, "--caffe=conda", "--artifacts=kept", *workers)
+    assert done.status == 1 and "4 failed, 2 passed" in done.last_line, done.out
+    assert len(list(done.folder.glob("kept/test_odd*/run.log"))) == 2
+    assert "not kept" in done.cases["test_folder_is_gone[cpu]"].findtext("failure")
+
+
+@pytest.mark.parametrize(("option", "status"), [("--require-gpu", 1), ("--caffe-json=a", 2)])
+def test_an_option_that_no_test_can_meet_is_no_pass(project, option, status):
+    assert project("def test_plain(): pass", "--caffe=conda", option).status == status
+
+
 def test_workers_run_every_target_and_an_emulated_gpu_is_no_gpu(project, managed):
     managed("emulated-gpu")
     done = project(LEARNS, "-n2", "--caffe=conda", "--caffe=e=emulated-gpu", "--require-gpu")

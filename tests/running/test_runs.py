@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from caffe_faults import Job
+from caffe_faults.errors import CannotRun
 from caffe_faults.targets.request import TargetOptions, TargetRequest
 from caffe_faults.targets.target import open_target
 
@@ -62,11 +63,13 @@ def test_hang_that_ignores_signals(job):
     assert job.python("report(alive=1)")["alive"] == 1
 
 
-def test_log_keeps_its_start_and_end(job):
-    run = job.python("print('first')\nfor _ in range(300): print('x' * 100000)\nprint('last')")
+def test_a_flood_keeps_its_start_and_end_and_gives_no_partial_losses(job):
+    run = job.python("print('first')\nfor _ in range(900): print('x' * 100000)\nprint('last')")
     assert run.log.startswith("first\n") and run.log.endswith("last\n")
-    assert "bytes of the log left out" in run.log
-    assert len(run.log) < 2_200_000
+    assert "bytes of the log left out" in run.log and len(run.log) < 65 << 20
+    for read in (lambda: run.losses, lambda: run.test_outputs("loss")):
+        with pytest.raises(CannotRun, match="middle of its log"):
+            read()
 
 
 def test_bytes_that_are_not_text(job):
@@ -91,17 +94,23 @@ def test_runs_share_no_state(job):
     assert job.python("report(marked=hasattr(caffe, 'marked'))")["marked"] is False
 
 
-def test_objects_are_destroyed_at_the_end(job):
-    run = job.python(
-        """
-        import os
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "last = Last()",
+        "last = Last(); last.cycle = last",
+        "atexit.register(lambda: os.abort())",
+        "threading.Timer(0.05, os.abort).start()",
+    ],
+)
+def test_a_crash_as_the_interpreter_ends_is_seen(job, ending):
+    script = f"""
+        import atexit, os, threading
         class Last(object):
             def __del__(self, abort=os.abort): abort()
-        last = Last()
-    """,
-        may_fail=True,
-    )
-    assert run.signal == "SIGABRT"
+        {ending}
+    """
+    assert job.python(script, may_fail=True).signal == "SIGABRT"
 
 
 def test_loader_settings_get_a_new_process(job):
@@ -111,7 +120,8 @@ def test_loader_settings_get_a_new_process(job):
 
 def test_a_run_that_kills_its_supervisor(job):
     script = "import os, time\nos.kill(os.getppid(), 9)\ntime.sleep(600)"
-    assert job.python(script, may_fail=True).signal == "SIGKILL"
+    with pytest.raises(CannotRun, match="watched Caffe was lost: SIGKILL"):
+        job.python(script, may_fail=True)
     assert job.python("report(alive=1)")["alive"] == 1
 
 

@@ -1,8 +1,11 @@
 """What a case's body works with: a scratch folder, ways to run Caffe in it, and checks."""
 
+import math
+import os
 import shutil
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -15,7 +18,7 @@ from ...targets.running.supervisor import TARGET_SIDE
 from .. import needs
 from ..prefetch import Download
 from ..symptom import Symptom
-from .inputs import Inputs
+from .inputs import Inputs, PathName
 from .signals import Died, Skipped, WrongResult
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 
 BESIDE_A_SCRIPT = ("measure.py", "differences.py", "closeness.py")
 _IMPORTS = "import caffe\nimport numpy as np\n\nimport measure\nfrom measure import report\n\n"
+Argument = PathName | float  # of a program, or a variable's value
 _SET_DEVICE = {
     "cpu": "caffe.set_mode_cpu()\n",
     "gpu": "caffe.set_mode_gpu()\ncaffe.set_device(0)\n",
@@ -64,19 +68,20 @@ class Job(Inputs):
         """
         device = device or self.device
         earlier = sum(1 for command in self.commands if command.script)
-        name = f"run{earlier + 1}.py" if earlier else "run.py"
+        names = (f"run{number + 1}.py" if number else "run.py" for number in count(earlier))
+        name = next(name for name in names if not self.path(name).exists())
         opening = _IMPORTS + (_SET_DEVICE[device] if set_device else "")
         self.write(name, opening + textwrap.dedent(script).strip("\n") + "\n")
         for module in BESIDE_A_SCRIPT:
             shutil.copyfile(TARGET_SIDE / module, self.folder / module)
         return self.run(script=name, device=device, **how)
 
-    def caffe(self, *args: str, **how: Any) -> Run:
+    def caffe(self, *args: Argument, **how: Any) -> Run:
         """Runs the `caffe` tool. `how` is as for `run`."""
         self.require(needs.tool)
         return self.run(tool_args=args, **how)
 
-    def program(self, program: str, *args: str, **how: Any) -> Run:
+    def program(self, program: PathName, *args: Argument, **how: Any) -> Run:
         """Runs a compiler, say, or what it made. `how` is as for `run`."""
         return self.run(program=program, tool_args=args, **how)
 
@@ -84,16 +89,19 @@ class Job(Inputs):
         self,
         via: str = "pycaffe",
         *,
-        solver: str = "solver.prototxt",
-        weights: str | None = None,
-        snapshot: str | None = None,
+        solver: PathName = "solver.prototxt",
+        weights: PathName | None = None,
+        snapshot: PathName | None = None,
         **how: Any,
     ) -> Run:
         """Solves to max_iter, through "pycaffe" or the "tool"."""
+        solver, weights, snapshot = (_text(path or "") for path in (solver, weights, snapshot))
         if via == "tool":
             flags = {"solver": solver, "weights": weights, "snapshot": snapshot}
             args = [f"--{flag}={value}" for flag, value in flags.items() if value]
             return self.caffe("train", *args, **how)
+        if via != "pycaffe":
+            raise ValueError(f'`via` is "pycaffe" or "tool", not {via!r}. A file goes in solver=.')
         lines = [f"solver = caffe.get_solver({solver!r})"]
         lines += [f"solver.net.copy_from({weights!r})"] if weights else []
         lines += [f"solver.solve({snapshot!r})" if snapshot else "solver.solve()"]
@@ -102,28 +110,31 @@ class Job(Inputs):
     def run(
         self,
         *,
-        script: str | None = None,
-        program: str | None = None,
-        tool_args: Sequence[str] = (),
+        script: PathName | None = None,
+        program: PathName | None = None,
+        tool_args: Sequence[Argument] = (),
         device: str | None = None,
-        env: Mapping[str, str] | None = None,
-        python_path: Sequence[str | Path] = (),
+        env: Mapping[str, Argument] | None = None,
+        python_path: PathName | Iterable[PathName] = (),
         fresh: bool = False,
         memory_budget: int | None = None,
         timeout: float | None = None,
         may_fail: bool = False,
     ) -> Run:
         """Runs one process. If it fails, that is the form's outcome, unless it `may_fail`."""
+        folders = [python_path] if isinstance(python_path, str | os.PathLike) else python_path
         command = Command(
             self.folder,
-            script,
-            tuple(tool_args),
-            dict(env or {}),
-            tuple(self.folder / entry for entry in python_path),
+            _text(script) if script else None,
+            tuple(map(_text, tool_args)),
+            {name: _text(value) for name, value in (env or {}).items()},
+            tuple(self.folder / entry for entry in folders),
             fresh,
-            memory_budget,
-            timeout,
-            program,
+            None if memory_budget is None else int(memory_budget),
+            None if timeout is None else float(timeout),
+            _text(program) if program else None,
+            self.inherited(),
+            ends_in_full=True,
         )
         self.commands.append(command)
         if self.writing_only:
@@ -131,6 +142,10 @@ class Job(Inputs):
         run = self.target.run(command, device or self.device)
         self.runs.append(run)
         return run if may_fail else self.finished(run)
+
+    def inherited(self) -> dict[str, str | None]:
+        """A case's runs have the environment that the target was opened in."""
+        return {}
 
     def finished(self, run: Run) -> Run:
         """Makes the failure of a run that `may_fail` the outcome after all."""
@@ -140,7 +155,7 @@ class Job(Inputs):
 
     def copy_to(self, place: Path) -> None:
         """Keeps the folder, with the log of each run."""
-        shutil.copytree(self.folder, place, symlinks=True)
+        shutil.copytree(self.folder, place, symlinks=True, copy_function=_copy_if_plain)
         place.chmod(0o755)
         for number, run in enumerate(self.runs, 1):
             (place / (f"run{number}.log" if number > 1 else "run.log")).write_text(run.log, "utf-8")
@@ -157,7 +172,7 @@ class Job(Inputs):
 
     def note(self, text: str) -> None:
         """Adds a remark to the result and to the summary."""
-        self.notes.append(text)
+        self.notes.append(str(text))
 
     def cover(self, layer_type: str, depth: Depth) -> None:
         """Says how far this case checks a layer type, for the run's summary of coverage."""
@@ -200,6 +215,7 @@ class Job(Inputs):
         losses = run.losses
         self.expect(len(losses) >= 4, f"the solver displayed {len(losses)} losses")
         last = sum(losses[-3:]) / 3
+        self.expect(all(map(math.isfinite, losses)), "a loss was NaN or infinite")
         self.expect(
             losses[0] > 0 and abs(last) <= to * losses[0],
             f"the loss went from {losses[0]:.6g} to {last:.6g}",
@@ -222,3 +238,13 @@ def _mismatch(seen: "ArrayLike", expected: "ArrayLike", tolerance: float) -> str
         return "there are no values to compare"
     # A blob holds no more than a float32 does. Zeros alone do not tell how large the terms were.
     return mismatch(seen, expected, max(tolerance, 2**-24), terms=0 if expected.any() else 0.1)
+
+
+def _text(value: Argument) -> str:
+    return os.fsdecode(value) if isinstance(value, os.PathLike | bytes) else str(value)
+
+
+def _copy_if_plain(source: str, copy: str) -> None:
+    """A run may leave a pipe or a socket, which has no content to keep."""
+    if os.path.isfile(source):
+        shutil.copy2(source, copy)

@@ -1,5 +1,6 @@
 """Writes a LevelDB without the library: one whose records are all still in its write-ahead log."""
 
+import shutil
 import struct
 from collections.abc import Iterable
 from functools import cache
@@ -14,6 +15,8 @@ def write_leveldb(folder: Path, items: Iterable[tuple[bytes, bytes]]) -> None:
     batch = struct.pack("<QI", 1, len(puts)) + b"".join(puts)  # first sequence number, count
     # Tags 1 to 4: the comparator, the log's number, the next file's, the last sequence number.
     version = b"\x01" + _sized(b"leveldb.BytewiseComparator") + bytes([2, 3, 3, 4, 4, 0])
+    if (folder / "CURRENT").exists():  # an earlier call's, to which Caffe may have added files
+        shutil.rmtree(folder)
     folder.mkdir(exist_ok=True)
     (folder / "CURRENT").write_bytes(b"MANIFEST-000002\n")
     (folder / "MANIFEST-000002").write_bytes(_log_file(version))

@@ -4,7 +4,9 @@ import traceback
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from ...errors import CannotRun
 from ...reports.result import Manner
+from ...targets.running.room import require_room
 from ...targets.running.run import Run
 from ..fault import Form
 from ..symptom import Symptom
@@ -50,7 +52,10 @@ def perform(form: Form, job: Job) -> Outcome:
         return Outcome("died", died.run.ending, died.run)
     except WrongResult as wrong:
         return Outcome("wrong", wrong.detail, _last_run(job), wrong.symptom)
+    except CannotRun:
+        raise
     except Exception:
+        require_room(job.folder)
         return Outcome("broken", f"the case raised:\n{traceback.format_exc(-3)}", _last_run(job))
     finally:
         write_shell_script(job)

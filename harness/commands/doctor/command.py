@@ -1,9 +1,11 @@
 """`caffe-faults doctor`."""
 
 import argparse
+from collections.abc import Iterator
 from typing import Any
 
-from ...finding import Finding
+from ...catalogue.experiment.trial import scratch_job
+from ...finding import Culprit, Finding
 from ...reports.files import write_document
 from ...reports.finding import exit_status, finding_json, finding_lines
 from ...targets.import_failure import ImportFailure
@@ -12,14 +14,6 @@ from ...targets.target import Target, open_target
 from .. import options
 from . import capabilities, cuda, machine, opencv
 from .examination import as_catalogued
-
-# Each takes a Target and returns an Examination.
-EXAMINERS = [
-    capabilities.examine,
-    opencv.examine,
-    cuda.examine,
-    machine.examine,
-]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,11 +47,29 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _examine(target: Target) -> tuple[dict[str, Any], list[Finding]]:
-    examinations = [examine(target) for examine in EXAMINERS]
+    examinations = [part.examine(target) for part in (capabilities, opencv, cuda, machine)]
     facts = {name: value for each in examinations for name, value in each.facts.items()}
     width = max(map(len, facts))
     print(target.label)
     for name, value in facts.items():
         print(f"  {name:{width}}  {value}")
     findings = [finding for each in examinations for finding in each.findings]
+    quoted = {line for finding in findings if not finding.advice for line in finding.evidence}
+    findings += [each for each in _crashes(target) if not quoted.intersection(each.evidence)]
     return target.describe() | {"facts": facts}, findings
+
+
+def _crashes(target: Target) -> Iterator[Finding]:
+    crashes = target.crashes()
+    # Probes end without unloading Caffe, which is where libraries of mixed versions often crash.
+    with scratch_job(target, "cpu") as job:
+        if not (run := job.python("", set_device=False, fresh=True, may_fail=True)).ok:
+            crashes["import caffe"] = run
+    for call, run in crashes.items():
+        yield Finding(
+            fault=None,
+            culprit=Culprit(file=str(target.library)),
+            cause=f"A script that only tried `{call}` did not end well, so the build is broken.",
+            fix="Libraries of mixed versions are the usual cause: check `ldd` on _caffe.so.",
+            evidence=[run.ending],
+        )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 # These are read when a process or a library loads, so setting them after a fork does nothing.
-_READ_AT_START = ("LD_", "GLOG_", "PYTHON", "OMP_", "OPENBLAS_", "MALLOC_")
+_READ_AT_START = ("LD_", "GLOG_", "PYTHON", "OMP_", "OPENBLAS_", "MKL_", "MALLOC_", "PROTOCOL_")
 # For a run that is expected to abort: naming the stack's frames takes longer than all the rest.
 BARE_STACK = {"CAFFE_FAULTS_BARE_STACK": "abort"}
 NO_STACK = {"CAFFE_FAULTS_BARE_STACK": "crash"}  # where a crash is expected too
@@ -25,14 +25,22 @@ class Command:
     memory_budget: int | None = None  # bytes that the run may grow by
     timeout: float | None = None  # seconds, in place of the target's limit
     program: str | None = None  # on PATH, or by its path from `folder`
+    # What a test has set, or removed (None), in its own environment. `env` is laid over it.
+    inherited: dict[str, str | None] = field(default_factory=dict)
+    # Waits for threads and runs exit handlers. A user's data layer may have ones that never end.
+    ends_in_full: bool = False
 
     @property
     def needs_new_interpreter(self) -> bool:
-        return self.fresh or any(name.startswith(_READ_AT_START) for name in self.env)
+        at_start = any(name.startswith(_READ_AT_START) for name in self.env)
+        return self.fresh or at_start or bool(self.inherited)
 
     def shell_line(self) -> str:
         """The same run for a shell in `folder`, with $PYTHON and $CAFFE naming the build."""
-        words = [f"{name}={shlex.quote(value)}" for name, value in self.env.items()]
+        # Any other inherited variable may hold a secret, and the line is made to be shared.
+        shown = (*_READ_AT_START, "CUDA_")
+        env = {name: text for name, text in self.inherited.items() if name.startswith(shown)}
+        words = [f"{name}={shlex.quote(text or '')}" for name, text in (env | self.env).items()]
         if self.python_path:
             folders = os.pathsep.join(self._as_seen_from_folder(p) for p in self.python_path)
             words.append(f'PYTHONPATH={shlex.quote(folders)}"${{PYTHONPATH:+:$PYTHONPATH}}"')
@@ -41,6 +49,8 @@ class Command:
         else:
             program = shlex.quote(self.program) if self.program else '"${CAFFE:-caffe}"'
             words += [program, *map(shlex.quote, self.tool_args)]
+        if others := sorted(self.inherited.keys() - env.keys()):
+            words.append(f"# the test had also changed {', '.join(others)}")
         return " ".join(words)
 
     def _as_seen_from_folder(self, path: Path) -> str:

@@ -1,19 +1,25 @@
 """How a run ended."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ...errors import CannotRun
+
 if TYPE_CHECKING:
     from ...logs.failures import Failure
     from ...logs.log import Log
+
+_END_CHARACTERS = 2 << 20
+_DISPLAYED = re.compile(r"^.*(?:Iteration \d| net output #).*\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Run:
     """One finished process."""
 
-    log: str  # standard output and error together, capped
+    log: str  # standard output and error together
     status: int | None = 0  # the exit status, or None after a signal
     signal: str | None = None  # such as "SIGFPE"
     timed_out: bool = False
@@ -23,6 +29,7 @@ class Run:
     seconds: float = 0.0
     forked: bool = False  # from the warm interpreter
     values: dict[str, Any] = field(default_factory=dict)  # what the script gave to report()
+    shortened: bool = False  # the log was so long that its middle is gone
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -33,10 +40,25 @@ class Run:
 
     @cached_property
     def record(self) -> "Log":
-        """All that the log says."""
-        from ...logs.log import read_log  # every pytest session imports Run, and few read a log
+        """What the log says of the set-up and the ending. Of a long one, only the ends are read."""
+        # Every pytest session imports Run, and few read a log.
+        from ...logs.lines import GAP
+        from ...logs.log import read_log
 
-        return read_log(self.log)
+        log, end = self.log, _END_CHARACTERS
+        return read_log(log if len(log) <= 2 * end else f"{log[:end]}\n{GAP}\n{log[-end:]}")
+
+    @cached_property
+    def progress(self) -> "Log":
+        """Every line that a solver displayed."""
+        from ...logs.log import read_log
+
+        if self.shortened:
+            raise CannotRun(
+                f"The run printed over {len(self.log) >> 20} MiB, so the middle of its log is "
+                "gone, with the numbers there. Raise the solver's `display`, or print less."
+            )
+        return read_log("".join(_DISPLAYED.findall(self.log)))
 
     @cached_property
     def failures(self) -> list["Failure"]:
@@ -79,12 +101,12 @@ class Run:
     @cached_property
     def losses(self) -> list[float]:
         """The solver's loss at each iteration that it displayed."""
-        displays = (each for training in self.record.trainings for each in training.losses)
+        displays = (each for training in self.progress.trainings for each in training.losses)
         return [each.value for each in displays if each.line.level]  # and not a script's own
 
     def test_outputs(self, name: str) -> list[float]:
         """The values of a test net's output, over all validations."""
-        return [value for each in self.record.validations for value in each.outputs.get(name, [])]
+        return [value for test in self.progress.validations for value in test.outputs.get(name, [])]
 
     @property
     def ending(self) -> str:

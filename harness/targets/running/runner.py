@@ -10,7 +10,9 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...errors import CannotRun
 from .command import Command
+from .room import require_room
 from .run import Run
 from .supervisor import TARGET_SIDE, Supervisor, SupervisorLost
 
@@ -38,6 +40,7 @@ class Runner:
         self._idle: dict[Tool, int] = {}
         self._scratch = tempfile.TemporaryDirectory(prefix="caffe-faults-")
         self._kernel_log = Path(self._scratch.name, "kernels")
+        self._loader_settings = {n: v for n, v in os.environ.items() if n == "LD_LIBRARY_PATH"}
         self.env = env | {"EMULATED_CUDA_KERNEL_LOG": str(self._kernel_log)}
 
     def warm_up(self) -> None:
@@ -51,20 +54,25 @@ class Runner:
 
     def run(self, command: Command, tool: Tool | None = None) -> Run:
         """`tool` is for a command that has no script."""
-        forked = self._can_fork(command)
         log, start_file = Path(self._scratch.name, "log"), Path(self._scratch.name, "start")
         values_file = command.folder / "values.json"
         for stale in (log, start_file):
             stale.unlink(missing_ok=True)
         if command.script:
             values_file.unlink(missing_ok=True)
-        request = self._request(command, tool, forked, log, start_file)
-        began = time.monotonic()
         try:
+            forked = self._can_fork(command)
+            request = self._request(command, tool, forked, log, start_file)
+            began = time.monotonic()
             reply = self._supervisor(forked).ask(request, request["timeout"] + _CLEANUP_SECONDS)
         except SupervisorLost as lost:
-            note = f"{lost.log}\nThe process that supervised this run was lost."
-            return Run(note, status=None, signal="SIGKILL", timed_out=lost.returncode is None)
+            if lost.returncode is None:  # as when a run hangs in the GPU's driver, past any signal
+                return Run(lost.log, status=None, signal="SIGKILL", timed_out=True)
+            require_room(log.parent)
+            ending = signal_name(-lost.returncode) if lost.returncode < 0 else lost.log[-300:]
+            raise CannotRun(f"The process that watched Caffe was lost: {ending}") from None
+        if reply["status"] != 0:
+            require_room(command.folder)
         over_budget, start = reply["over_budget"], reply["start_kilobytes"]
         return Run(
             log=log.read_text("utf-8", errors="replace"),
@@ -77,6 +85,7 @@ class Runner:
             seconds=time.monotonic() - began,
             forked=forked,
             values=_read_values(values_file) if command.script else {},
+            shortened=reply["shortened"],
         )
 
     def take_launched_kernels(self) -> set[str]:
@@ -98,10 +107,11 @@ class Runner:
     def _request(
         self, command: Command, tool: Tool | None, forked: bool, log: Path, start_file: Path
     ) -> dict[str, Any]:
-        env = dict(command.env)
+        whole = self.env | command.inherited | command.env
+        env = dict(command.env) if forked else {n: v for n, v in whole.items() if v is not None}
         packages = tool.packages if tool else ()
         if command.python_path or packages:
-            folders = [*map(str, command.python_path), self.env.get("PYTHONPATH", ""), *packages]
+            folders = [*map(str, command.python_path), whole.get("PYTHONPATH"), *packages]
             env["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         budget = command.memory_budget
         if budget is not None:
@@ -109,8 +119,9 @@ class Runner:
         return {
             "folder": command.folder,
             "script": command.script,
+            "ends_in_full": command.ends_in_full,
             "argv": None if forked else self._argv(command, tool),
-            "env": env if forked else self.env | env,
+            "env": env,
             "python_path": command.python_path,
             "log": log,
             "timeout": command.timeout or self.timeout,
@@ -141,7 +152,7 @@ class Runner:
                 argv, env = [str(self.python), script, "--warm"], self.env
             else:
                 # A new program's peak memory starts at its parent's size, so this one is lean.
-                argv, env = [sys.executable, "-E", "-S", "-B", script], _loader_settings()
+                argv, env = [sys.executable, "-E", "-S", "-B", script], self._loader_settings
             self._supervisors[warm] = Supervisor(argv, env, self.import_timeout)
         return self._supervisors[warm]
 
@@ -150,10 +161,6 @@ def signal_name(number: int | None) -> str | None:
     if number is None:
         return None
     return signal.Signals(number).name if number < signal.SIGRTMIN else f"signal {number}"
-
-
-def _loader_settings() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
 
 
 def _read_values(path: Path) -> dict[str, Any]:
