@@ -18,6 +18,7 @@ def _accuracies(draw: Draw, shape: Shape) -> Setup:
     ties=False,
     role="metric",
     labels=(1, "class"),
+    sample_values=dict(top_k=(3, 1), ignore_label=(3, 1)),
 )
 def accuracy(x: Array, labels: Array, tops: int, axis: int = 1, top_k: int = 1, **s: Any) -> Array:
     rows, classes = counted_rows(getval(x), labels, axis, s.get("ignore_label"))

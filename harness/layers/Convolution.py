@@ -33,6 +33,7 @@ def with_bias(y: Array, bias: Sequence[Array], lead: Shape, sides: Sequence[int]
     has_units=True,
     starts_at_zero=True,
     unrolls="top",
+    sample_values=dict(num_output=(3, 1), kernel_size=(3, 1), kernel_w=(3, 1), pad=(1,), axis=(1,)),
 )
 def convolution(x: Array, w: Array, *bias: Array, axis: int = 1, group: int = 1, **s: Any) -> Array:
     lead, sides = x.shape[:axis], x.shape[axis:][1:]

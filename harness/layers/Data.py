@@ -1,3 +1,3 @@
 from .record import define
 
-define("Data", "data_param", role="data", reads="database", prefetches=True)
+define("Data", "data_param", role="data", reads="database", datum="Datum", prefetches=True)

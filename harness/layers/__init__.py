@@ -35,7 +35,7 @@ def record_of(layer: Any) -> LayerType:
     record = named(layer.type)
     if record.role != "unknown":
         return record
-    own = [f for f in messages(layer) if layer.HasField(f.name) or _is_named(f, layer.type)]
+    own = own_messages(layer)
     fields = {name for each in own for name in each.message_type.fields_by_name}
     like = next((each for each in every() if each.known_by in fields), record)
     borrowed = {name: getattr(like, name) for name in ("samples", "labels", "left_alone")}
@@ -47,7 +47,14 @@ def messages(layer: Any) -> list[Any]:
     return [f for f in layer.DESCRIPTOR.fields if f.message_type and f.default_value is None]
 
 
-def _is_named(field: Any, type: str) -> bool:
-    """By Caffe's convention, FooBar's settings are the FooBarParameter in foo_bar_param."""
-    names = field.message_type.name.lower(), field.name.replace("_", "")
-    return f"{type.lower()}parameter" in names or f"{type.lower()}param" in names
+def own_messages(layer: Any) -> list[Any]:
+    """Those that it sets, that its record lists, or that have its type's whole name."""
+    listed, type = named(layer.type).params, layer.type.replace("_", "").lower()
+    return [
+        field
+        for field in messages(layer)
+        if layer.HasField(field.name)
+        or field.name in listed
+        or field.message_type.name.lower() == f"{type}parameter"
+        or field.name.replace("_", "") == f"{type}param"
+    ]

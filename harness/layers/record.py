@@ -26,6 +26,8 @@ Role = Literal[
     "unknown",
 ]
 EMBEDDED = 4  # the indices that a first input of labels may hold
+# Shapes for sample inputs. No two sides are alike, so that a confusion of them shows.
+MAP, PICTURE = (2, 4, 6, 8), (2, 3, 16, 24)
 
 
 class _Autograd:
@@ -103,7 +105,7 @@ class LayerType:
     fork: str | None = None  # where it comes from, if BVLC's Caffe lacks it
 
     reads: Literal["database", "image list", "window list", "hdf5 list"] | None = None  # `source`
-    datum: str = "Datum"  # the message that its database holds
+    datum: str | None = None  # the message that its database holds
     prefetches: bool = False
     # Which bottom has labels, and what they stand for. An ROI starts with its image's number.
     labels: tuple[int, Literal["class", "probability", "index", "picture", "roi"]] | None = None

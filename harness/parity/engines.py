@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..layers import messages, record_of
+from ..layers import own_messages
 
 
 def with_caffe_engine(net: Any) -> Any:
@@ -10,9 +10,7 @@ def with_caffe_engine(net: Any) -> Any:
     copy = type(net)()
     copy.CopyFrom(net)
     for layer in copy.layer:
-        own = record_of(layer).params
-        for field in messages(layer):
-            engine = field.message_type.fields_by_name.get("engine")
-            if engine and (field.name in own or layer.HasField(field.name)):
+        for field in own_messages(layer):
+            if engine := field.message_type.fields_by_name.get("engine"):
                 getattr(layer, field.name).engine = engine.enum_type.values_by_name["CAFFE"].number
     return copy

@@ -7,6 +7,7 @@ from typing import Any
 from ..catalogue import needs
 from ..catalogue.experiment.job import Job
 from ..catalogue.fault import Check
+from ..layers import named
 from . import coverage, invariants
 from .comparison import expect_as_on_cpu, record_all
 from .directives import Directives, read_directives
@@ -102,7 +103,7 @@ def _subject(net: Any, directives: Directives, path: Path, passes: int) -> Subje
     frozen = [
         layer.name for layer in net.layer if layer.param and not any(p.lr_mult for p in layer.param)
     ]
-    inputs = [*net.input, *(t for layer in net.layer if layer.type == "Input" for t in layer.top)]
+    inputs = [*net.input, *(t for x in net.layer if named(x.type).role == "input" for t in x.top)]
     real = [name for name in inputs if not name.startswith((*_DISCRETE, *_TABLES))]
     return Subject(
         net,

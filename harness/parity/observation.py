@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..catalogue.experiment.job import Job
+from ..layers import named
 from ..targets.running.command import BARE_STACK, NO_STACK
 from ..targets.running.run import Run
 from ..targets.running.supervisor import TARGET_SIDE
@@ -16,6 +17,7 @@ from .comparison import DIFFERENCE_TOLERANCE, FULL_PRECISION
 from .shapes import twins
 
 SEEDING = TARGET_SIDE / "seeding.py"
+NO_SCREEN = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}  # some setting of a fork's may open a window
 SAME_SHAPE = "other values"  # the title of the twin that is not reshaped
 _STAGES = {
     "set-up": "at set-up",
@@ -129,6 +131,7 @@ def observe(
         f"from exercise import exercise\nexercise({plan!a})",
         device=device,
         env=(BARE_STACK if probed is None else NO_STACK)
+        | NO_SCREEN
         | (FULL_PRECISION if device == "gpu" else {}),
         python_path=python_path(subject.net, subject.folder),
         timeout=timeout,
@@ -139,10 +142,10 @@ def observe(
 
 def python_path(net: Any, folder: Path | None) -> list[Path]:
     """Beside the prototxt, then PYTHONPATH. A folder that holds a pycaffe would replace ours."""
-    if all(layer.type != "Python" for layer in net.layer):
+    if all(named(layer.type).role != "python" for layer in net.layer):
         return []
-    named = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    folders = ([folder] if folder else []) + [Path(each).absolute() for each in named]
+    listed = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    folders = ([folder] if folder else []) + [Path(each).absolute() for each in listed]
     return [each for each in folders if not (each / "caffe" / "__init__.py").exists()]
 
 

@@ -20,12 +20,14 @@ class Schema:
         descriptor = self._file.message_types_by_name.get(message)
         return descriptor is not None and field in descriptor.fields_by_name
 
-    def record_type(self, layer_type: str) -> Any:
-        """The class of a fork's own record that wraps a Datum, if it is named after the layer."""
-        stem = layer_type.removesuffix("Data").lower()
-        for name, message in self._file.message_types_by_name.items():
-            wraps = any(f.message_type and f.message_type.name == "Datum" for f in message.fields)
-            own = name.lower().removesuffix("datum").removesuffix("record")
-            if wraps and stem and own and (own.startswith(stem) or stem.startswith(own)):
-                return self.message(name)
-        return None
+    def records(self, name: str | None = None) -> list[Any]:
+        """What a database may hold: the named message, else those that wrap a Datum, and Datum."""
+        messages = self._file.message_types_by_name
+        wrappers = [
+            each.name
+            for each in messages.values()
+            if any(f.message_type and f.message_type.name == "Datum" for f in each.fields)
+        ]
+        return list(
+            map(self.message, [name] if name and name in messages else [*wrappers, "Datum"])
+        )

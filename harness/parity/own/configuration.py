@@ -7,6 +7,7 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+from ...layers.scaffolding import learning_identity
 from ...targets.schema import Schema
 from ..observation import Subject
 from ..shapes import Shape
@@ -16,7 +17,7 @@ _REAL = ("data", "positive", "fraction")
 
 
 @dataclass(frozen=True)
-class Input:
+class Bottom:
     kind: str  # as target_side/seeding.py names them, or "given"
     shape: Shape
     values: Any = field(default=None, compare=False, repr=False)  # of a given one
@@ -31,7 +32,7 @@ class Input:
 class Configuration:
     title: str  # names its numbers in a baseline
     settings: Any  # a LayerParameter, with no name or blobs
-    inputs: tuple[Input, ...]
+    inputs: tuple[Bottom, ...]
     tops: int = 1
     phase: str = "TRAIN"
     folder: Path | None = None  # where its Python module may be
@@ -72,11 +73,8 @@ class Configuration:
         for each in self.inputs:
             net.input_shape.add(dim=each.shape)
         # force_backward would ask for a gradient of every input, and many layers refuse that.
-        # Caffe asks for one wherever weights lie below, so an identity with a weight goes there.
         for name in differentiated or ():
-            below = net.layer.add(name=f"below_{name}", type="PReLU", bottom=[name], top=[name])
-            below.prelu_param.channel_shared = True
-            below.prelu_param.filler.value = 1
+            net.layer.add(**learning_identity(name, name) | {"name": f"below_{name}"})
         layer = net.layer.add()
         layer.CopyFrom(self.settings)
         layer.name = LAYER

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from ...catalogue.experiment.trial import scratch_job
+from ...layers import named, record_of
 from ...observed.scene import in_place
 from ...targets.running.command import BARE_STACK
 from ...targets.running.supervisor import TARGET_SIDE
 from ...targets.target import Target
-from ..observation import SEEDING, python_path
+from ..observation import NO_SCREEN, SEEDING, python_path
 from ..shapes import Shape, input_shapes
-from .configuration import Configuration, Input, bare
+from .configuration import Bottom, Configuration, bare
 from .library import Use
 from .settings import keep_inside, settings_of
-from .signatures import signatures
+from .signatures import made_for
 
 # The kinds that target_side/seeding.py tells by an input's name.
 _NAMED_KIND = re.compile(
@@ -64,7 +65,7 @@ def cut(target: Target, use: Use) -> Configuration:
         arguments = ("below.prototxt", start.phase, names, varied)
         run = job.python(
             f"import below\nbelow.run_below{arguments!a}",
-            env=BARE_STACK,
+            env=BARE_STACK | NO_SCREEN,
             python_path=python_path(below.net, start.folder),
             timeout=min(_SECONDS, target.runner.timeout),
             may_fail=True,
@@ -81,16 +82,16 @@ def cut(target: Target, use: Use) -> Configuration:
     return replace(start, inputs=tuple(inputs))
 
 
-def _input(seeded_as: str | None, first: Any, second: Any) -> Input:
+def _input(seeded_as: str | None, first: Any, second: Any) -> Bottom:
     """What depends on the weights can be seeded at any size. The rest is kept as it was made."""
     if seeded_as:
         kind = _NAMED_KIND.match(seeded_as)
-        return Input(kind[0] if kind else "data", first.shape)
+        return Bottom(kind[0] if kind else "data", first.shape)
     is_table = first.shape[-1:] in ((5,), (7,)) and first.size == first.shape[-1] * max(first.shape)
     if np.array_equal(first, second) or is_table or (first.any() and (first % 1 == 0).all()):
-        return Input("given", first.shape, first)
+        return Bottom("given", first.shape, first)
     within_one = first.min(initial=1) > 0 and first.max(initial=0) <= 1
-    return Input("fraction" if within_one else "data", first.shape)
+    return Bottom("fraction" if within_one else "data", first.shape)
 
 
 def _phases(layer: Any) -> set[int]:
@@ -141,7 +142,7 @@ class _Below:
         return layers[::-1]
 
     def _add_input(self, blob: str, source: Any) -> None:
-        is_declared = source is None or source.type == "Input"
+        is_declared = source is None or named(source.type).role == "input"
         name, shape = blob, self._declared.get(blob) if is_declared else None
         if not shape:
             kind, shape = self._guess(blob, source)
@@ -155,23 +156,23 @@ class _Below:
         """What a data layer would give."""
         if blob in _USUAL_SHAPES:
             return blob, _USUAL_SHAPES[blob]
-        if source and source.top[0] == blob and "label" not in blob:
+        for layer in (layer for layer in self._use.net.layer if blob in layer.bottom):
+            record, place = record_of(layer), list(layer.bottom).index(blob)
+            for inputs in (each for each in made_for(record) if len(each) == len(layer.bottom)):
+                if inputs[place].kind in ("rois", "boxes", "box_table"):
+                    return inputs[place].kind, inputs[place].shape
+            if record.labels and record.labels[0] == place:
+                return "label", (_BATCH,)
+        if source and source.top[0] == blob != "label":
             side = _picture_side(source)
             return "data", (_BATCH, 3, side, side)
-        for layer in (layer for layer in self._use.net.layer if blob in layer.bottom):
-            count = len(layer.bottom)
-            usual = signatures(layer.type, range(count, count + 1))[0][
-                list(layer.bottom).index(blob)
-            ]
-            if usual.kind in ("rois", "boxes", "box_table"):
-                return usual.kind, usual.shape
         return "label", (_BATCH,)
 
 
 def _picture_side(source: Any) -> int:
     sides = ("crop_size", "height", "new_height")
-    named = (each for each in settings_of(source) if each.name in sides and not each.is_list)
-    return int(next(filter(None, (each.value(source) for each in named)), _SIDE))
+    sizes = (each for each in settings_of(source) if each.name in sides and not each.is_list)
+    return int(next(filter(None, (each.value(source) for each in sizes)), _SIDE))
 
 
 def _thin(layer: Any, keep_size: bool) -> bool:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from ...layers import named
 from ...targets.target import Target
 from . import refining
 from .attempts import Attempt, Attempts, GaveUp
@@ -12,7 +13,7 @@ from .configuration import Configuration
 from .cutting import cut, settings_from
 from .judging import Exercised
 from .library import Use, library_of
-from .search import Arity, arity_of, search
+from .search import Arity, arity_of, search, with_messages_read
 
 INVENTED = "found settings"
 _MOST_USES = 3
@@ -41,7 +42,7 @@ def find(target: Target, kind: str) -> Found:
     with suppress(GaveUp):
         for use in uses:
             found.working += _from_use(attempts, use, found)
-        if not found.working and not kind.startswith("Python."):
+        if not found.working and kind in target.layer_types:
             found.working += _from_schema(attempts, kind, found)
     if not found.working:
         found.furthest = max(attempts.made.values(), key=_distance, default=None)
@@ -75,7 +76,7 @@ def _from_use(attempts: Attempts, use: Use, found: Found) -> Iterator[Configurat
             found.broken = found.broken or attempt
         return
     if not (attempt and attempt.works):
-        if use.layer.type == "Python" and count > 1 and found.searched:
+        if named(use.layer.type).role == "python" and count > 1 and found.searched:
             return  # its inputs follow no convention that we know, and its other uses' will not
         found.searched = True
         small = start if attempt else replace(start, inputs=())
@@ -95,9 +96,9 @@ def _from_schema(attempts: Attempts, kind: str, found: Found) -> Iterator[Config
 
 
 def _variations(attempts: Attempts, start: Configuration) -> Iterator[Configuration]:
-    yield from refining.with_other_settings(start)
+    yield from refining.with_other_settings(with_messages_read(attempts, attempts(start)) or start)
     yield from refining.with_fractional_masks(start)
-    if start.settings.type != "Python" and start.inputs[0].kind != "given":
+    if named(start.settings.type).role != "python" and start.inputs[0].kind != "given":
         for larger in refining.with_more_blobs(attempts, start):
             yield larger
             yield from refining.with_fractional_masks(larger)

@@ -12,6 +12,7 @@ from typing import Any
 
 from google.protobuf import text_format
 
+from ...layers import every, named
 from ...targets.target import Target
 from .. import coverage
 from ..directives import Directives, read_directives
@@ -42,9 +43,9 @@ class Use:
 
 def kind_of(layer: Any) -> str:
     """A layer's type. Each Python class is a type of its own."""
-    if layer.type != "Python":
+    if named(layer.type).role != "python":
         return str(layer.type)
-    return f"Python.{layer.python_param.module}.{layer.python_param.layer}"
+    return f"{layer.type}.{layer.python_param.module}.{layer.python_param.layer}"
 
 
 class Library:
@@ -62,21 +63,22 @@ class Library:
 
     def _add_named(self, place: Path) -> None:
         if not place.is_dir():
-            self._add(place, place.name, self._text(place), named=True)
+            self._add(place, place.name, self._text(place), given=True)
             return
         texts = ((path, self._text(path)) for path in self._files_under(place))
         nets = [(path, text) for path, text in texts if _IS_NET.search(text) or "\0" in text]
         for path, text in nets:
-            self._add(path, str(path.relative_to(place)), text, named=True)
+            self._add(path, str(path.relative_to(place)), text, given=True)
         if not nets:
             self.passed_over.append(f"--layers-from {place} holds no net ({', '.join(_ENDINGS)}).")
 
     def _add_tree(self, tree: Path) -> None:
         """Most of a tree's nets are Caffe's own examples, and are not worth parsing."""
-        wanted = re.compile(f"[\"'](?:{'|'.join(map(re.escape, [*self._types, 'Python']))})[\"']")
+        types = [*self._types, *(each.type for each in every() if each.role == "python")]
+        wanted = re.compile(f"[\"'](?:{'|'.join(map(re.escape, types))})[\"']")
         for path in self._files_under(tree):
             if wanted.search(text := self._text(path)):
-                self._add(path, str(path.relative_to(tree)), text, named=False)
+                self._add(path, str(path.relative_to(tree)), text, given=False)
 
     def _files_under(self, root: Path) -> Iterator[Path]:
         folders, seen = deque([root]), 0
@@ -113,7 +115,7 @@ class Library:
             self._read.add(path.resolve())
             return ""
 
-    def _add(self, path: Path, title: str, text: str, named: bool) -> None:
+    def _add(self, path: Path, title: str, text: str, given: bool) -> None:
         if path.resolve() in self._read:
             return
         self._read.add(path.resolve())
@@ -124,8 +126,10 @@ class Library:
             self._pass_over(path, str(error))
             return
         for number, layer in enumerate(net.layer):
-            own_python = layer.type == "Python" and (named or self._has_module(net, layer, path))
-            if own_python or layer.type in self._types:
+            is_python = named(layer.type).role == "python"
+            if (
+                is_python and (given or self._has_module(net, layer, path))
+            ) or layer.type in self._types:
                 use = Use(path, f"{title}, layer {layer.name}", net, number, directives)
                 self.uses[kind_of(layer)].append(use)
 

@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
+from ...layers.record import MAP
 from .attempts import Attempt, Attempts
 from .configuration import Configuration
 from .settings import Setting, settings_of
-from .signatures import MAP
 
 _SMALL = 4000  # elements in all
 _LARGE_SETTING = 64
@@ -31,7 +31,7 @@ def shrunk(attempts: Attempts, attempt: Attempt) -> Attempt:
     for setting in settings_of(attempt.configuration.settings):
         configuration = attempt.configuration
         value = setting.is_whole and not setting.is_list and setting.value(configuration.settings)
-        if attempt.size > _SMALL and setting.may_vary and value >= _LARGE_SETTING:
+        if attempt.size > _SMALL and value >= _LARGE_SETTING:
             settings = setting.changed(configuration.settings, min(max(value // 128 * 16, 16), 48))
             smaller = attempts(replace(configuration, settings=settings))
             attempt = smaller if smaller.works else attempt
@@ -81,7 +81,7 @@ def with_lists_filled(attempts: Attempts, attempt: Attempt) -> Attempt:
     """An empty list, such as an order of axes, usually leaves a layer with little to do."""
     for setting in settings_of(attempt.configuration.settings):
         start = attempt.configuration
-        if setting.may_vary and setting.is_list and not setting.is_set(start.settings):
+        if setting.is_list and not setting.is_set(start.settings):
             changes = (setting.changed(start.settings, value) for value in setting.guesses())
             tried = (attempts(replace(start, settings=each)) for each in changes)
             useful = (each for each in tried if each.works and not each.gives_the_same_as(attempt))
@@ -115,7 +115,7 @@ def with_fractional_masks(start: Configuration) -> Iterator[Configuration]:
 
 def with_other_settings(start: Configuration) -> Iterator[Configuration]:
     """Each setting changed alone, and the switches together. The layer may refuse any of them."""
-    every = [each for each in settings_of(start.settings) if each.may_vary]
+    every = settings_of(start.settings)
     changes: list[list[tuple[Setting, object]]] = [
         [(setting, value)] for setting in every for value in setting.alternatives(start.settings)
     ]

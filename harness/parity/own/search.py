@@ -1,17 +1,22 @@
 """Finds a configuration that runs, by trying conventional inputs and mending what Caffe refuses."""
 
+import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
+from ...layers import messages, named, record_of
 from .attempts import Attempt, Attempts
-from .configuration import Configuration
+from .configuration import Bottom, Configuration
 from .settings import Setting, settings_of
-from .signatures import is_made_for, signatures
+from .signatures import PLAIN, made_for, signatures
 
 _BOTTOMS = re.compile(r"takes (at least |at most )?(\d+) bottom")
 _TOPS = re.compile(r"produces (?:at least |at most )?(\d+) top")
 _COMPARED = re.compile(r"\((\d+) vs\. (\d+)\)")
+_NO_SCREEN = re.compile(r"(?:open|connect to) display|imshow|highgui", re.IGNORECASE)
+_LABELS = 3  # the classes in a seeded input of labels
 _MOST_REPAIRS = 12  # of one set of inputs
 _MOST_UNDECLARED = 4  # inputs, for a layer that does not say how many it takes
 _MORE_THAN_ANY = 12
@@ -28,7 +33,7 @@ class Arity:
 
 def arity_of(attempts: Attempts, start: Configuration) -> Arity:
     def refusal(count: int) -> re.Match[str] | None:
-        inputs = signatures(start.settings.type, range(count, count + 1))[0]
+        inputs = signatures(start.settings, range(count, count + 1))[0]
         return _BOTTOMS.search(attempts(replace(start, inputs=inputs)).problem or "")
 
     most = refusal(_MORE_THAN_ANY)
@@ -42,22 +47,67 @@ def arity_of(attempts: Attempts, start: Configuration) -> Arity:
 
 def search(attempts: Attempts, start: Configuration, arity: Arity) -> Attempt | None:
     """`start` has the settings to begin with, and may have inputs worth trying first."""
-    sets = [*filter(None, [start.inputs]), *signatures(start.settings.type, arity.counts)]
-    too_few = 0
+    sets = [*filter(None, [start.inputs]), *signatures(start.settings, arity.counts)]
+    given, too_few = start, 0
     # Bending shapes to a check is the last resort: it may give inputs that mean nothing.
     for bend in (False, True):
         for inputs in (inputs for inputs in sets if len(inputs) > too_few):
-            is_known = inputs == start.inputs or is_made_for(start.settings.type, inputs)
-            if bend and len(inputs) > 2 and not is_known:
+            is_known = inputs == start.inputs or inputs in made_for(record_of(start.settings))
+            if bend and not is_known and (len(inputs) > 2 or inputs not in PLAIN):
                 continue
-            attempt = _mended(attempts, attempts(replace(start, inputs=inputs)), bend)
+            # A number that was guessed for other inputs may be too few classes for labels.
+            begun = replace(given if _has_labels(inputs) else start, inputs=inputs, tops=start.tops)
+            attempt = _mended(attempts, attempts(begun), bend)
             if attempt.works:
                 return attempt if arity.declared else _with_all_it_reads(attempts, attempt, arity)
+            if read := with_messages_read(attempts, attempt):
+                return search(attempts, replace(read, inputs=start.inputs), arity)
             if not bend:  # what it asked for at set-up, it will ask for with any inputs
                 start = replace(attempt.configuration, inputs=start.inputs)
             if not arity.declared and _crashed(attempt) and len(inputs) == 1:
                 too_few = 1
     return None
+
+
+def _has_labels(inputs: Iterable[Bottom]) -> bool:
+    return any(each.kind == "label" for each in inputs)
+
+
+def with_messages_read(attempts: Attempts, attempt: Attempt) -> Configuration | None:
+    """Where no message has its type's name: with those whose values change what it does."""
+    start = attempt.configuration
+    if settings_of(start.settings):
+        return None
+
+    def changes_it(*layers: Any) -> bool:
+        settings = copy.deepcopy(start.settings)
+        for layer in layers:
+            settings.MergeFrom(layer)
+        other = attempts(replace(start, settings=settings))
+        return other.problem != attempt.problem or not other.gives_the_same_as(attempt)
+
+    def read_among(names: list[str]) -> list[str]:
+        if not changes_it(*(altered[name] for name in names)):
+            return []
+        half = len(names) // 2
+        return read_among(names[:half]) + read_among(names[half:]) if half else names
+
+    altered = {each.name: _altered(start.settings, each) for each in messages(start.settings)}
+    altered = {name: layer for name, layer in altered.items() if layer.IsInitialized()}
+    if not changes_it(*altered.values()) or changes_it(type(start.settings)(name="the same")):
+        return None
+    settings = copy.deepcopy(start.settings)
+    for name in read_among(list(altered)):
+        getattr(settings, name).SetInParent()
+    return replace(start, settings=settings) if settings_of(settings) else None
+
+
+def _altered(layer: Any, message: Any) -> Any:
+    """With another value in every field of the message."""
+    for setting in settings_of(layer, [message]):
+        for value in (setting.alternatives(layer) or setting.guesses())[:1]:
+            layer = setting.changed(layer, value)
+    return layer
 
 
 def _with_all_it_reads(attempts: Attempts, attempt: Attempt, arity: Arity) -> Attempt:
@@ -108,15 +158,24 @@ def _repairs(attempt: Attempt, bend: bool) -> Iterator[Configuration]:
     if "one top blob as output for each bottom" in problem:
         yield replace(configuration, tops=len(configuration.inputs))
         return
-    every = [each for each in settings_of(settings) if each.may_vary]
-    named = [each for each in every if _is_named(each, problem.partition("] ")[2])]
-    for setting in sorted(named, key=lambda each: each.is_set(settings)):
-        for value in setting.guesses() if setting.is_number else setting.alternatives(settings):
+    every, usual = settings_of(settings), _LABELS if _has_labels(configuration.inputs) else 2
+    blamed = [each for each in every if _is_named(each, problem.partition("] ")[2])]
+    for setting in sorted(blamed, key=lambda each: each.is_set(settings)):
+        for value in setting.guesses(usual) or setting.alternatives(settings):
             yield replace(configuration, settings=setting.changed(settings, value))
-    lacking = [each for each in named if not each.is_set(settings) and each.guesses()]
+    lacking = [each for each in blamed if not each.is_set(settings) and each.guesses()]
+    zeros = [each for each in every if _is_zero(each, settings)]
     # A check may name two fields that go together, or a variable that is no field's name.
-    for group in (lacking, [each for each in every if _lacks_value(each, settings)]):
-        yield replace(configuration, settings=_filled(settings, group))
+    for group in (lacking, [each for each in zeros if not each.field.has_default_value], zeros):
+        yield replace(configuration, settings=_filled(settings, group, usual))
+    for setting in every if named(settings.type).role != "python" else ():
+        value = not setting.is_list and setting.value(settings)
+        shows = setting.is_switch and value and _NO_SCREEN.search(attempt.seen.run.log)
+        if shows or (setting.is_text and value and value in problem):  # a file that is not here
+            yield replace(
+                configuration,
+                settings=setting.changed(settings, None if setting.is_text else False),
+            )
     if re.search(r"\bphase|\bTEST\b", problem):
         yield replace(configuration, phase="TEST")
     if _crashed(attempt) or "IndexError" in problem:
@@ -130,17 +189,14 @@ def _is_named(setting: Setting, message: str) -> bool:
     return bool(re.search(rf"(?<!->)\b(?:has_)?{setting.name}(?:s?_|_size)?\b", message))
 
 
-def _lacks_value(setting: Setting, settings: object) -> bool:
+def _is_zero(setting: Setting, settings: object) -> bool:
     plain = setting.is_number and not setting.is_list and len(setting.path) == 2
-    optional = (
-        re.search(r"pad|ignore|axis|_[hw]$", setting.name) and setting.field.has_default_value
-    )
-    return plain and not setting.value(settings) and not optional
+    return plain and not setting.value(settings)
 
 
-def _filled(settings: object, group: list[Setting]) -> object:
+def _filled(settings: object, group: list[Setting], usual: int) -> object:
     for setting in group:
-        settings = setting.changed(settings, setting.guesses()[0])
+        settings = setting.changed(settings, setting.guesses(usual)[0])
     return settings
 
 
