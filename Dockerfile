@@ -5,7 +5,7 @@
 # above its target. So `jetson` comes first.
 
 ARG CPU_BASE=debian:12-slim
-ARG DESKTOP_BASE=nvidia/cuda:11.8.0-cudnn8-devel-ubuntu22.04
+ARG DESKTOP_BASE=nvidia/cuda:12.6.3-cudnn-devel-ubuntu22.04
 ARG JETSON_BASE=nvcr.io/nvidia/l4t-jetpack:r36.4.0
 ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.0.5
 

@@ -3,7 +3,7 @@
 set -eu
 
 set -- ca-certificates g++ protobuf-compiler \
-    libboost-filesystem-dev libboost-python-dev libboost-system-dev libboost-thread-dev \
+    libboost-filesystem-dev libboost-python-dev libboost-thread-dev \
     libgflags-dev libgoogle-glog-dev libhdf5-dev libleveldb-dev liblmdb-dev libopenblas-dev \
     libprotobuf-dev python3-dev python3-venv \
     python3-numpy python3-protobuf python3-scipy python3-six python3-skimage

@@ -60,6 +60,11 @@ if [[ ! ($base || $* == *JETSON_BASE=*) || ! ($arch || $* == *CUDA_ARCH=*) ]]; t
     conclude 2 "NOT TRIED: this is not a known Jetson with JetPack 4, 5 or 6. Give \
 --build-arg JETSON_BASE=IMAGE and --build-arg CUDA_ARCH=NUMBER."
 fi
+if [[ $base == *:r32.* ]] && runtime=$(docker info --format '{{.DefaultRuntime}}') &&
+    [[ $runtime != nvidia ]]; then
+    conclude 2 "NOT TRIED: on JetPack 4 the build gets nvcc from Docker's default runtime, which is \
+'$runtime'. Set \"default-runtime\": \"nvidia\" in /etc/docker/daemon.json and restart Docker."
+fi
 
 build=(docker build --target jetson --tag "$image"
     ${base:+--build-arg "JETSON_BASE=nvcr.io/nvidia/$base"} ${arch:+--build-arg "CUDA_ARCH=$arch"})

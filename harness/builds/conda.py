@@ -21,7 +21,7 @@ ENVIRONMENT = Environment(
         "protobuf",
         "glog 0.4.*",
         "gflags 2.2.*",
-        "lmdb",
+        "lmdb 0.9.*",  # 1.0 has another file format
         "leveldb",
         "snappy",
         "libblas * *openblas",

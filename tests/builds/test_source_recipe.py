@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -123,6 +124,17 @@ def test_only_the_missing_package_is_named(managed, monkeypatch, tmp_path):
     monkeypatch.setenv("CXX", str(compiler))
     with pytest.raises(CannotRun, match=r"--no-install-recommends liblmdb-dev$"):
         find_system()
+
+
+def test_boost_need_not_have_the_system_library(managed, monkeypatch, tmp_path):
+    """Boost 1.89 removed it."""
+    managed("source")
+    compiler = tmp_path / "compiler"
+    compiler.write_text('#!/bin/sh\ncase $1 in *boost_sys*) echo no.so;; *) exec g++ "$@";; esac\n')
+    compiler.chmod(0o755)
+    monkeypatch.setenv("CXX", str(compiler))
+    boost = {Path(flag).stem for flag in find_system().link_flags if "boost" in flag}
+    assert boost == {"libboost_filesystem", "libboost_thread"}
 
 
 def test_a_guard_that_cannot_be_removed_is_not_passed_off_as_removed():

@@ -12,6 +12,7 @@ SCRIPT = Path(__file__).parents[2] / "docker" / "try-jetson.sh"
 DOCKER = """#!/bin/bash
 echo "BuildKit=${DOCKER_BUILDKIT:-} $*" >>calls
 if [[ $1 == "${FAILS:-}" ]]; then echo "docker: cannot $1" >&2; exit 125; fi
+[[ $1 == info ]] && echo "${RUNTIME:-nvidia}"
 [[ $1 == run ]] || exit 0
 [[ $* == *--entrypoint* ]] && exec sh -c "${@: -1}"
 while [[ $1 != caffe-faults:jetson ]]; do shift; done
@@ -92,6 +93,13 @@ def test_the_board_chooses_the_build(try_jetson, l4t, chip, builder, base, arch)
     calls = try_jetson("--build-arg", "BUILD=cuda", l4t=l4t, chip=chip, FAILS="build").calls
     assert f"BuildKit={builder} build --target jetson" in calls
     assert f"/{base} --build-arg CUDA_ARCH={arch} --build-arg BUILD=cuda " in calls
+
+
+def test_only_jetpack_4_needs_nvidia_as_the_default_runtime(try_jetson):
+    tried = try_jetson(l4t=32, chip="tegra210", RUNTIME="runc")
+    assert tried.status == 2 and " build " not in tried.calls
+    assert "'runc'" in tried.result and '"default-runtime": "nvidia"' in tried.result
+    assert try_jetson(RUNTIME="runc", STATUSES="0 0").status == 0
 
 
 def test_an_unknown_board_is_built_for_only_as_told(try_jetson):

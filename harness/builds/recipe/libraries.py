@@ -39,10 +39,10 @@ def included_libraries(headers: Iterable[str]) -> list[Path]:
 
 def _boost_runtime(name: str) -> Path | None:
     """All of Boost's headers come in one package, so a library serves without its -dev package."""
-    system = find_library(["boost_system"]) if name.startswith("boost_") else None
-    if not system:
+    known = find_library(["boost_thread"]) if name.startswith("boost_") else None
+    if not known:
         return None
-    library = system.resolve().with_name(system.resolve().name.replace("boost_system", name))
+    library = known.resolve().with_name(known.resolve().name.replace("boost_thread", name))
     return library if library.exists() else None
 
 

@@ -23,7 +23,6 @@ class _Package:
 
 _PACKAGES = (
     _Package("libboost-filesystem-dev", "boost/filesystem.hpp", ("boost_filesystem",)),
-    _Package("libboost-system-dev", "boost/system/error_code.hpp", ("boost_system",)),
     _Package("libboost-thread-dev", "boost/thread.hpp", ("boost_thread",)),
     _Package("libgflags-dev", "gflags/gflags.h", ("gflags",)),
     _Package("libgoogle-glog-dev", "glog/logging.h", ("glog",)),
@@ -94,12 +93,14 @@ def find_system(also_missing: Iterable[str] = ()) -> System:
     if missing or not protoc:
         raise missing_packages(missing)
 
+    # Before Boost 1.69 its other libraries need this one. 1.89 removed it.
+    linked = [*libraries.values(), *filter(None, [find_library(["boost_system"])])]
     versions = run("read library versions", preprocess, stdin=_VERSIONS).strip().splitlines()[-1]
     protoc_version = re.findall(r"\d+", run("run protoc", [protoc, "--version"]))
     return System(
         compiler=compiler,
         include_dirs=include_dirs,
-        link_flags=tuple(map(str, libraries.values())),
+        link_flags=tuple(map(str, linked)),
         protoc=protoc,
         protoc_version=tuple(map(int, protoc_version)),
         versions=f"{release()} {versions}",
