@@ -64,8 +64,9 @@ def train(job, name, batch, via, budget=None, ballast=""):
             body=f'convolution_param {{ {enlarge} weight_filler {{ type: "gaussian" }} }}',
         ),
         conv("conv1", "large", CHANNELS, kernel=1),
-        layer("mean", "Pooling", "conv1", body="pooling_param { pool: AVE global_pooling: true }"),
-        dense("score", "mean"),
+        # With a mean, each gradient sums 65,536 terms, which the reference BLAS gets 3% wrong.
+        layer("peak", "Pooling", "conv1", body="pooling_param { pool: MAX global_pooling: true }"),
+        dense("score", "peak"),
         softmax_loss(),
         name=f"{name}.prototxt",
     )
