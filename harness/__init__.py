@@ -7,7 +7,16 @@ pytest loads the plugin for every session and `diagnose` reads the whole catalog
 from .catalogue import needs
 from .catalogue.amendments import KnownFailure, Wording
 from .catalogue.conditions import Met, Sign
-from .catalogue.edits import BrokenJob, RemoveLayer, Rewrite, SetField, SetFlag, general
+from .catalogue.edits import (
+    BrokenJob,
+    Guess,
+    RemoveLayer,
+    Rewrite,
+    SetField,
+    SetFlag,
+    general,
+    guessed,
+)
 from .catalogue.experiment.job import Job
 from .catalogue.fault import Check, Fault, Source
 from .catalogue.needs import Need
@@ -23,6 +32,7 @@ __all__ = [
     "Download",
     "Error",
     "Fault",
+    "Guess",
     "Job",
     "KnownFailure",
     "Met",
@@ -40,6 +50,7 @@ __all__ = [
     "Wording",
     "echoed_layer",
     "general",
+    "guessed",
     "in_place",
     "needs",
     "wheel",

@@ -35,6 +35,7 @@ class ConfirmedFix:
     diff: str  # unified, against the user's files
     flags: dict[str, str | None]  # of the command line, and PYTHONPATH. None removes one
     then: "Finding | None"  # the first that the copy still had
+    folder: str = "."  # where `patch -p0` applies it: a parent, for files outside the working one
 
 
 @dataclass(kw_only=True)

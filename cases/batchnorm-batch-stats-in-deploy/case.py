@@ -21,7 +21,10 @@ def uses_the_batch(scene):
 
 
 def edits(job):
-    yield [SetField(e, "batch_norm_param.use_global_stats", None) for e in job.of_type("BatchNorm")]
+    wrong = (
+        each for each in job.of_type("BatchNorm") if not each.batch_norm_param.use_global_stats
+    )
+    yield [SetField(each, "batch_norm_param.use_global_stats", None) for each in wrong]
 
 
 fault = Fault(

@@ -30,7 +30,10 @@ def never_gathers(scene):
 
 
 def edits(job):
-    yield [SetField(e, "batch_norm_param.use_global_stats", None) for e in job.of_type("BatchNorm")]
+    """With weights, the other layers may be frozen on purpose."""
+    loads = "--weights" in job.flags or getattr(job.solver, "weights", None)
+    wrong = [job.layer] if loads else job.of_type("BatchNorm")
+    yield [SetField(each, "batch_norm_param.use_global_stats", None) for each in wrong]
 
 
 fault = Fault(

@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from caffe_faults import Error, Fault, SetField, Sign, Source
+from caffe_faults import Error, Fault, SetField, Sign, Source, guessed
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, layer
 from caffe_faults.observed.log import LoggedCause, of_kind
@@ -43,7 +43,7 @@ fault = Fault(
         ),
     ],
     signs=[Sign(LoggedCause, of_kind("unlike branches"))],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from caffe_faults import Error, Fault, SetFlag, Sign, Source
+from caffe_faults import Error, Fault, Guess, SetFlag, Sign, Source
 from caffe_faults.nets import tiny
 from caffe_faults.observed.files import WrongFile
 from caffe_faults.observed.log import LoggedCause, of_kind
@@ -12,7 +12,7 @@ def edits(job):
     model = job.flags.get("--snapshot", "")
     if ".caffemodel" in model:
         yield SetFlag("--snapshot", model.replace(".caffemodel", ".solverstate"))
-        yield [SetFlag("--snapshot", None), SetFlag("--weights", model)]
+        yield Guess([SetFlag("--snapshot", None), SetFlag("--weights", model)])
 
 
 fault = Fault(

@@ -1,6 +1,6 @@
 """Only built-in loss layers weigh their top by 1. Any other top is reported and not minimised."""
 
-from caffe_faults import Fault, SetField, Sign, Silent, Source, needs
+from caffe_faults import Fault, Guess, SetField, Sign, Silent, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import python_layer
 from caffe_faults.observed.job import NothingToLearn
@@ -11,6 +11,16 @@ ZERO_LOSS = Silent(
     loss=["zero"],
     unless=["with loss weight"],
 )
+
+
+def edits(job):
+    """Of several outputs, any may be the loss."""
+    read = {blob for each in job.layers for blob in each.bottom}
+    ends = [each for each in job.of_type("Python") if not read.issuperset(each.top)]
+    for each in ends:
+        weighted = SetField(each, "loss_weight", 1)
+        yield weighted if len(ends) == 1 else Guess(weighted)
+
 
 fault = Fault(
     id="custom-loss-without-loss-weight",
@@ -24,9 +34,7 @@ fault = Fault(
     culprit="loss_weight",
     symptoms=[ZERO_LOSS],
     signs=[Sign(NothingToLearn, lambda net: net.lacks == "loss" and net.layer.type == "Python")],
-    edits=lambda job: [
-        SetField(each, "loss_weight", 1) for each in job.of_type("Python") if each is job.layer
-    ],
+    edits=edits,
 )
 
 

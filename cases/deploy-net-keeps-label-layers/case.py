@@ -2,7 +2,7 @@
 
 import re
 
-from caffe_faults import Error, Fault, RemoveLayer, Source
+from caffe_faults import Error, Fault, RemoveLayer, Source, guessed
 from caffe_faults.nets import deployed
 from caffe_faults.nets.layers import accuracy
 
@@ -28,7 +28,7 @@ fault = Fault(
             context=[IS_DEPLOYED],
         )
     ],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -1,6 +1,6 @@
 """global_pooling takes the kernel from its input, so it refuses the geometry that it replaces."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, SetField, Source, guessed
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, layer
 
@@ -21,7 +21,7 @@ fault = Fault(
         Error("kernel", "With Global_pooling: true Filter size cannot specified"),
         Error("stride", "With Global_pooling: true; only pad = 0 and stride = 1"),
     ],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -2,7 +2,7 @@
 
 from math import gcd
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, SetField, Source, guessed
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import XAVIER, conv, dense
 
@@ -29,7 +29,7 @@ fault = Fault(
         Error("inputs", "Check failed: channels_ % group_ == 0 ({1} vs. 0)"),
         Error("outputs", "Number of output should be multiples of group"),
     ],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -1,6 +1,6 @@
 """Each layer becomes an HDF5 group of its name, and a slash there names a parent group."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source, needs
+from caffe_faults import Error, Fault, SetField, Sign, Source, guessed, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense
 from caffe_faults.observed.log import LoggedCause, of_kind
@@ -15,7 +15,7 @@ fault = Fault(
     culprit="snapshot_format",
     needs=[needs.field("SolverParameter.snapshot_format")],
     symptoms=[Error("no-group", "layer_data_hid >= 0 (-1 vs. 0) Error saving weights to")],
-    edits=lambda job: [SetField(job.solver, "snapshot_format", "BINARYPROTO")],
+    edits=guessed(lambda job: [SetField(job.solver, "snapshot_format", "BINARYPROTO")]),
     signs=[Sign(LoggedCause, of_kind("slash in name"))],
 )
 

@@ -1,6 +1,6 @@
 """HDF5Data copies rows as they are, and refuses settings that it would ignore."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import CENTRED, layer, transform_param
 
@@ -13,9 +13,9 @@ fault = Fault(
     fix="Remove transform_param, and prepare the values before writing the file.",
     upstream="BVLC/caffe 56846e6dc, which refuses the setting",
     symptoms=[Error("refused", "HDF5Data does not transform data")],
-    edits=lambda job: [
-        [SetField(each, "transform_param", None) for each in job.of_type("HDF5Data")]
-    ],
+    edits=guessed(
+        lambda job: [[SetField(each, "transform_param", None) for each in job.of_type("HDF5Data")]]
+    ),
 )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from caffe_faults import Error, Fault, SetField, Source, needs
+from caffe_faults import Error, Fault, SetField, Source, guessed, needs
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import XAVIER, conv
 
@@ -28,7 +28,7 @@ fault = Fault(
             unless=[re.compile("kernel_size specified 0 times")],
         )
     ],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -1,6 +1,6 @@
 """With pictures and labels in layers of their own, nothing ties the two batch sizes together."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import hdf5_feed, lmdb_feed
 
@@ -29,7 +29,7 @@ fault = Fault(
         ),
         Error("number", "({6} vs. {3}) The data and label should have the same number"),
     ],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -9,7 +9,7 @@ error is reported by the next call that waits: the cuBLAS sum of the losses.
 
 import re
 
-from caffe_faults import Error, Fault, Met, Refusal, SetField, Sign, Silent, Source
+from caffe_faults import Error, Fault, Met, Refusal, SetField, Sign, Silent, Source, guessed
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import conv, inputs, softmax_loss
 from caffe_faults.observed.data import WrongLabel
@@ -76,7 +76,7 @@ fault = Fault(
         Refusal("debug-check", "Check failed: label_value < {prob_.shape(softmax_axis_)}"),
     ],
     signs=[Sign(LoggedCause, of_kind("label out of range")), Sign(WrongLabel, is_no_class)],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -5,7 +5,7 @@ The loss clamps a probability at FLT_MIN, and -ln(FLT_MIN) is 87.3365.
 
 import math
 
-from caffe_faults import Fault, SetField, Sign, Silent, Source
+from caffe_faults import Fault, SetField, Sign, Silent, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import CENTRED, conv, lmdb_feed
 from caffe_faults.observed.job import RunawayLoss
@@ -29,7 +29,7 @@ fault = Fault(
     culprit="base_lr",
     symptoms=[DIVERGED],
     signs=[Sign(RunawayLoss, fix="Lower base_lr, or scale the input to about -1..1.")],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -1,6 +1,6 @@
 """LRN's window is centred on each value, so its size is odd."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, layer
 
@@ -18,7 +18,7 @@ fault = Fault(
     cause="local_size is the whole window. Other frameworks give its radius, which may be even.",
     fix="Use an odd local_size: twice the radius, plus 1.",
     symptoms=[Error("even", "LRN only supports odd values for local_size")],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -1,6 +1,6 @@
 """A data layer subtracts one mean: a picture, or a number for each channel."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, SetField, Source, guessed
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
@@ -20,7 +20,7 @@ fault = Fault(
     cause="One kind of mean was added to transform_param, and the other was left in.",
     fix="Keep the one that the model was trained with.",
     symptoms=[Error("both", "Cannot specify mean_file and mean_value at the same time")],
-    edits=edits,
+    edits=guessed(edits),
 )
 FILE, VALUE = 'mean_file: "mean.binaryproto"', "mean_value: 128"
 

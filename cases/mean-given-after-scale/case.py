@@ -1,6 +1,6 @@
 """The transform is (pixel - mean) * scale. Other frameworks scale first."""
 
-from caffe_faults import Fault, Met, Scene, SetField, Sign, Silent, Source
+from caffe_faults import Fault, Met, Scene, SetField, Sign, Silent, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 
@@ -44,7 +44,7 @@ fault = Fault(
     fix="Give mean_value in pixel units: divide it by scale.",
     symptoms=[UNCENTRED],
     signs=[Sign(Scene, mean_of_scaled_pixels)],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

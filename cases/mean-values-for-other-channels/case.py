@@ -1,6 +1,6 @@
 """mean_value is repeated once, or once for each channel."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 
@@ -23,7 +23,7 @@ fault = Fault(
     fix="Give one mean_value. For encoded pictures, force_color: true also works.",
     culprit="mean_value",
     symptoms=[Error("count", "Specify either 1 mean_value or as many as channels: {1}")],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

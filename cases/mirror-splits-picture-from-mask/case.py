@@ -1,6 +1,6 @@
 """Each data layer draws its own random numbers, so two of them mirror different samples."""
 
-from caffe_faults import Fault, Met, Scene, SetField, Sign, Silent, Source
+from caffe_faults import Fault, Met, Scene, SetField, Sign, Silent, Source, guessed
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import segmentation, tiny
 from caffe_faults.nets.layers import CENTRED, lmdb_feed
@@ -36,7 +36,7 @@ fault = Fault(
     fix="Remove mirror from both layers, and augment before storing or in one Python layer.",
     symptoms=[MISALIGNED],
     signs=[Sign(Scene, mirrored_apart)],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

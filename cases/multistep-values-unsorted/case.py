@@ -1,6 +1,6 @@
 """The solver waits for each stepvalue in the order written, and takes one step an iteration."""
 
-from caffe_faults import Fault, Met, Scene, SetField, Sign, Silent, Source
+from caffe_faults import Fault, Met, Scene, SetField, Sign, Silent, Source, guessed
 from caffe_faults.nets import logged, tiny
 
 LATE = Silent("late-steps", "The rate misses a drop, then drops twice in two iterations")
@@ -26,7 +26,7 @@ fault = Fault(
     fix="Sort the stepvalue lines.",
     symptoms=[LATE],
     signs=[Sign(Scene, out_of_order)],
-    edits=lambda job: [SetField(job.solver, "stepvalue", sorted({*job.solver.stepvalue}))],
+    edits=guessed(lambda job: [SetField(job.solver, "stepvalue", sorted({*job.solver.stepvalue}))]),
 )
 
 

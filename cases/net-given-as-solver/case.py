@@ -14,7 +14,7 @@ NET_FIELD = re.compile(r'"caffe\.SolverParameter" has no field named "(name|laye
 def edits(job):
     net = Path(job.flags.get("--solver", ""))
     for path in sorted((job.folder / net.parent).glob("*solver*.p*t*")):
-        if net.name in job.text(str(path)):
+        if any(f'{start}{net.name}"' in job.text(str(path)) for start in '"/'):
             yield SetFlag("--solver", str(net.with_name(path.name)))
 
 

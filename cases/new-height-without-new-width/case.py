@@ -1,6 +1,6 @@
 """ImageData resizes to a fixed size or not at all. It cannot keep a picture's proportions."""
 
-from caffe_faults import Error, Fault, SetField, Source, needs
+from caffe_faults import Error, Fault, SetField, Source, guessed, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import image_feed
 
@@ -24,7 +24,7 @@ fault = Fault(
     fix="Set both new_height and new_width, or neither.",
     needs=[needs.opencv],
     symptoms=[Error("one-side", "new_height and new_width to be set at the same time")],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -1,6 +1,6 @@
 """A param's name is no label: all the params of one name are one blob."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source
+from caffe_faults import Error, Fault, SetField, Sign, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import XAVIER, dense, layer
 from caffe_faults.observed.log import LoggedCause, of_kind
@@ -29,7 +29,7 @@ fault = Fault(
             "shape mismatch",
         )
     ],
-    edits=edits,
+    edits=guessed(edits),
     signs=[Sign(LoggedCause, of_kind("shared name"))],
 )
 

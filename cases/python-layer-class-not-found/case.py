@@ -2,7 +2,7 @@
 
 import re
 
-from caffe_faults import Fault, SetField, Source, needs
+from caffe_faults import Fault, Guess, SetField, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, hdf5_feed, python_layer
 from caffe_faults.nets.python_errors import layer_not_created
@@ -18,7 +18,8 @@ def edits(job):
         classes = re.findall(r"(?m)^class (\w+)\(", text)
         alike = [name for name in classes if wanted.layer.lower() in name.lower()]
         for name in alike or classes * (len(classes) == 1):
-            yield SetField(job.layer, "python_param.layer", name)
+            edit = SetField(job.layer, "python_param.layer", name)
+            yield edit if name.lower() == wanted.layer.lower() else Guess(edit)
 
 
 fault = Fault(

@@ -1,6 +1,6 @@
 """RMSProp keeps its own running average, so its constructor refuses any momentum."""
 
-from caffe_faults import Error, Fault, SetField, Source, needs
+from caffe_faults import Error, Fault, SetField, Source, guessed, needs
 from caffe_faults.nets import tiny
 
 fault = Fault(
@@ -13,7 +13,7 @@ fault = Fault(
     needs=[needs.solver("RMSProp"), needs.solver("Adam")],
     culprit="momentum",
     symptoms=[Error("refused", "(0 vs. {0.9}) Momentum cannot be used with {RMSProp}")],
-    edits=lambda job: [SetField(job.solver, "momentum", None)],
+    edits=guessed(lambda job: [SetField(job.solver, "momentum", None)]),
 )
 
 

@@ -7,9 +7,11 @@ from caffe_faults.nets.layers import conv, layer, lmdb_feed
 
 def edits(job):
     """The axis's two ends are no cuts."""
-    if job.layer:
-        cuts = [point for point in job.layer.slice_param.slice_point if point]
-        yield SetField(job.layer, "slice_param.slice_point", cuts[: len(job.layer.top) - 1])
+    if job.layer and (shape := job.shapes.get(job.layer.bottom[0])):
+        own = job.layer.slice_param
+        ends = (0, shape[own.slice_dim if own.HasField("slice_dim") else own.axis])
+        cuts = [point for point in own.slice_point if point not in ends]
+        yield SetField(job.layer, "slice_param.slice_point", cuts)
 
 
 fault = Fault(

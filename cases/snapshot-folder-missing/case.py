@@ -2,7 +2,7 @@
 
 import re
 
-from caffe_faults import Error, Fault, SetField, Sign, Source
+from caffe_faults import Error, Fault, SetField, Sign, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.observed.job import SnapshotsLost
 from caffe_faults.observed.log import LoggedCause, of_kind
@@ -40,7 +40,7 @@ fault = Fault(
             fix="Make the folder, or point snapshot_prefix at one that can be written to.",
         ),
     ],
-    edits=edits,
+    edits=guessed(edits),
 )
 
 

@@ -1,6 +1,6 @@
 """Exactly one field of the solver says what is trained."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, SetField, Source, guessed
 from caffe_faults.nets import tiny
 
 fault = Fault(
@@ -12,7 +12,9 @@ fault = Fault(
     fix="Keep `net` alone, or train_net with any test_net.",
     culprit="train_net",
     symptoms=[Error("two", "SolverParameter must not contain more than one of these fields")],
-    edits=lambda job: [SetField(job.solver, field, None) for field in ("train_net", "net")],
+    edits=guessed(
+        lambda job: [SetField(job.solver, field, None) for field in ("train_net", "net")]
+    ),
 )
 
 

@@ -1,6 +1,6 @@
 """batch_size is never checked. At 0, which is also its default, every blob is empty."""
 
-from caffe_faults import Crash, Error, Fault, SetField, Sign, Source, echoed_layer
+from caffe_faults import Crash, Error, Fault, SetField, Sign, Source, echoed_layer, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 from caffe_faults.observed.log import LoggedCause, of_kind
@@ -26,7 +26,7 @@ fault = Fault(
         Error("empty", "Check failed: data_", context=[NO_BATCH]),
         Crash("division", "SIGFPE", context=[NO_BATCH, "caffe::Blob<{}>::Reshape()"]),
     ],
-    edits=edits,
+    edits=guessed(edits),
     signs=[Sign(LoggedCause, of_kind("no batch"))],
 )
 

@@ -1,13 +1,15 @@
 """`net` serves both phases. `train_net` makes no test net, and test_iter counts test nets."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Error, Fault, Guess, SetField, Source
 from caffe_faults.nets import tiny
 
 
 def edits(job):
-    if net := job.solver.train_net:
+    """A net with no data layer for the TEST phase would be tested on its training data."""
+    rules = (rule for each in job.layers if not each.bottom for rule in each.include)
+    if (net := job.solver.train_net) and any(rule.phase == 1 for rule in rules):
         yield [SetField(job.solver, "net", net), SetField(job.solver, "train_net", None)]
-    yield SetField(job.solver, "test_iter", None)
+    yield Guess(SetField(job.solver, "test_iter", None))
 
 
 fault = Fault(

@@ -9,7 +9,7 @@ from caffe_faults.observed.log import LoggedCause, of_kind
 
 def edits(job):
     if job.layer and job.layer.type == "SoftmaxWithLoss" and len(job.layer.bottom) == 1:
-        if "--model" in job.flags:
+        if "--model" in job.flags and not any("label" in each.top for each in job.layers):
             yield SetField(job.layer, "type", "Softmax")
         yield SetField(job.layer, "bottom", [*job.layer.bottom, "label"])
     if job.layer and job.layer.type == "Softmax" and len(job.layer.bottom) == 2:

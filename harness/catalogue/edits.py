@@ -41,7 +41,16 @@ class Rewrite:
 
 
 Edit = SetField | RemoveLayer | SetFlag | Rewrite
-Proposal = Edit | Sequence[Edit]  # several are made together
+
+
+@dataclass(frozen=True)
+class Guess:
+    """It picks a value, or drops what the job asks for. It is tried, and never confirmed."""
+
+    edits: Edit | Sequence[Edit]
+
+
+Proposal = Edit | Sequence[Edit] | Guess  # several edits are made together
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,3 +102,8 @@ Proposer = Callable[[BrokenJob], Iterable[Proposal]]  # likeliest first
 def general(kind: Kind) -> Proposer:
     """The `edits` of a fault that is borne out where the engine's proposal of this kind works."""
     return lambda job: job.general(job, kind)
+
+
+def guessed(proposer: Callable[[BrokenJob], Iterable[Edit | Sequence[Edit]]]) -> Proposer:
+    """For `edits` that are all guesses."""
+    return lambda job: map(Guess, proposer(job))

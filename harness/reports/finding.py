@@ -1,9 +1,11 @@
 """Findings as the commands put them out."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..finding import ConfirmedFix, Finding
+from .streams import visible
 
 _MOST_DIFF_LINES = 60
 
@@ -38,9 +40,14 @@ def _confirmed_lines(fix: ConfirmedFix) -> Iterator[str]:
         else:
             yield f"    Give {flag} {value}" if value else f"    Leave out {flag}"
     lines = fix.diff.split("\n")[:-1]
-    yield from (f"    {line}" for line in lines[:_MOST_DIFF_LINES])
+    if lines:
+        # A terminal gets no carriage returns or other control codes.
+        whole = len(lines) <= _MOST_DIFF_LINES and visible(fix.diff) == fix.diff
+        where = "" if fix.folder == "." else f" -d {shlex.quote(fix.folder)}"
+        yield f"  Apply {'it' if whole else 'the diff that --json has'} with patch -p0{where}"
+    yield from lines[:_MOST_DIFF_LINES]  # not indented, which patch takes only in part
     if more := len(lines[_MOST_DIFF_LINES:]):
-        yield f"    ... and {more:,} more lines, which --json has"
+        yield f"    ... and {more:,} more lines"
     if fix.then:
         yield f"  The copy still fails, on: {_heading(fix.then)}"
 

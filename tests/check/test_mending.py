@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from caffe_faults import SetField
+from caffe_faults import Guess, SetField
 from caffe_faults.commands.check import check as checking
-from caffe_faults.commands.check.mending.guessing import meant
+from caffe_faults.commands.check.mending.guessing import meant, nearby
 from caffe_faults.commands.check.mending.rewriting import with_field
 from caffe_faults.job.request import JobRequest
 from caffe_faults.nets import tiny
@@ -26,6 +26,7 @@ SPREAD = """  inner_product_param {
 NET = NET.replace(
     '  inner_product_param { num_output: 3 weight_filler { type: "xavier" } }\n', SPREAD
 )
+SOLVER = {"solver": "solver.prototxt"}
 EVEN_LRN = tiny.classifier(
     hidden=conv("conv1", "data")
     + layer("norm", "LRN", "conv1", body="lrn_param { local_size: 4 }"),
@@ -44,7 +45,7 @@ SLIPS = {
     "slashes": ("# classes", "// classes"),
     "open-quote": ('top: "pool1"', 'top: "pool1'),
     "curly-quotes": ('"ReLU"', "\u201cReLU\u201d"),
-    "twice": ("    num_output: 3", "    num_output: 9\n    num_output: 3"),
+    "twice": ("    num_output: 3", "    num_output: 3\n    num_output: 3"),
     "layer-left-open": ("stride: 2 }\n}\n", "stride: 2 }\n"),
     "block-left-open": ('"xavier" }\n  }\n', '"xavier" }\n'),
     "extra-brace": ("stride: 2 }\n}\n", "stride: 2 }\n}\n}\n"),
@@ -59,14 +60,14 @@ SLIPS = {
 @pytest.fixture
 def mended(job, catalogue):
     def run(catalogue=catalogue, **flags):
-        request = JobRequest(folder=job.folder, solver="solver.prototxt", **flags)
+        request = JobRequest(folder=job.folder, **(flags if "model" in flags else SOLVER | flags))
         return checking.check_and_mend(job.target, request, catalogue).findings
 
     return run
 
 
-def patch(job, diff):
-    subprocess.run(["patch", "-p0", "--binary"], input=diff.encode(), cwd=job.folder, check=True)
+def patch(job, diff, folder="."):
+    subprocess.run(["patch", "-tp0", "-d", folder], input=diff.encode(), cwd=job.folder, check=True)
 
 
 def with_edits(catalogue, **edits):
@@ -90,12 +91,120 @@ def test_the_diff_gives_back_the_text_that_was_meant(job, mended, slip):
     assert job.path("net.prototxt").read_text() == NET
 
 
-def test_windows_line_ends_and_a_last_line_without_one_are_kept(job, mended):
-    solver = job.path("solver.prototxt")
-    written = (solver.read_text().replace('"fixed"', '"step"') + "gamma: 0.5 # half").encode()
-    solver.write_bytes(written.replace(b"\n", b"\r\n"))
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: text.replace(b"\n", b" ").partition(b"net {")[2],
+        lambda text: text.replace(b"  ", b"\t"),
+        lambda text: text.replace(b'name: "pool1"', b'name: "pool1" # caf\xe9'),
+    ],
+    ids=["crlf", "no-last-newline", "tabs", "latin-1"],
+)
+def test_the_diff_applies_to_any_text(job, mended, form):
+    job.write("net.prototxt", form(NET.replace("kernel_size: 2", "kernal_size: 2").encode()))
     patch(job, mended()[0].confirmed_fix.diff)
-    assert solver.read_bytes().endswith(b"\r\ngamma: 0.5 # half\r\nstepsize: 1")
+    assert job.path("net.prototxt").read_bytes() == form(NET.encode())
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [
+        ("{folder}/abs.prototxt", "."),
+        ('my "n\u00e9t"\t\\.prototxt', "."),
+        ("n\u00e9t.prototxt", "."),
+        ("train_lmdb/../other.prototxt", "."),
+        ("link.prototxt", "."),
+        ("../outside.prototxt", ".."),
+    ],
+)
+def test_the_diff_applies_under_any_name(job, mended, name, folder):
+    name = name.format(folder=job.folder)
+    job.path("link.prototxt").symlink_to("net.prototxt")
+    (job.folder / name).write_text(NET.replace("kernel_size: 2", "kernal_size: 2"))
+    fix = mended(model=name)[0].confirmed_fix
+    assert fix.folder == folder
+    patch(job, fix.diff, folder)
+    assert (job.folder / name).read_text() == NET
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("batch_size: 6", "batch_size: 6.000"),
+        ("batch_size: 6", "batch_size: 1e1"),
+        ("batch_size: 6", "batch_size: 2\u00b2"),
+        ("    num_output: 3", "    num_output: 9\n    num_output: 3"),
+        ('"ReLU"', '"GELU"'),
+        ("AVE", "MAXOUT"),
+        ('bottom: "pool1"', 'bottom: "pool2"'),
+    ],
+)
+def test_text_whose_meaning_is_a_guess_has_no_confirmed_fix(job, mended, right, wrong):
+    job.write("net.prototxt", NET.replace(right, wrong))
+    assert mended()[0].confirmed_fix is None
+
+
+def test_a_value_that_works_is_told_and_not_confirmed(job, mended):
+    job.solver(max_iter=30, lr_policy="step", gamma=0.5)
+    (finding,) = mended()
+    assert finding.confirmed_fix is None and "A copy with stepsize 10 " in finding.fix
+
+
+@pytest.mark.parametrize(
+    ("written", "there", "found"),
+    [
+        ("trian_lmdb", ["train_lmdb"], "train_lmdb"),
+        ("/home/me/data/val/list.txt", ["data/val/list.txt"], "data/val/list.txt"),
+        ("list.txt", ["models/list.txt"], "models/list.txt"),
+        ("data/val/list.txt", ["data/train/list.txt"], None),
+        ("data/val/list.txt", ["list.txt"], None),
+        ("data/cats/list.txt", ["data/dogs/list.txt"], None),
+        ("data/list.txt", ["data/other", "list.txt"], None),
+        ("list.txt", ["a/list.txt", "b/list.txt"], None),
+        ("list.txt", ["val/list.txt"], None),
+        ("imagenet_val_lmdb", ["imagenet_train_lmdb"], None),
+        ("mean_a.binaryproto", ["mean_b.binaryproto"], None),
+        ("s_iter_100.caffemodel", ["s_iter_1000.caffemodel"], None),
+    ],
+)
+def test_a_missing_file_is_not_swapped_for_another(tmp_path, written, there, found):
+    for name in there:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert nearby(written, tmp_path) == found
+
+
+@pytest.mark.parametrize(
+    ("validation", "solver"),
+    [
+        (lmdb_feed("elsewhere/train_lmdb", name="other", phase="TEST"), {}),
+        ("", {}),
+        ("", {"net": None, "train_net": "net.prototxt"}),
+    ],
+    ids=["same-name", "no-layer", "no-test-net"],
+)
+def test_no_fix_tests_on_the_training_data_or_drops_the_tests(job, mended, validation, solver):
+    job.net(tiny.classifier(lmdb_feed(phase="TRAIN") + validation))
+    job.solver(max_iter=3, test_iter=1, test_interval=1, **solver)
+    assert mended()[0].confirmed_fix is None
+
+
+def test_of_two_edits_that_work_neither_is_confirmed(job, mended, catalogue):
+    job.net(EVEN_LRN)
+
+    def sizes(broken):
+        return [SetField(broken.layer, "lrn_param.local_size", size) for size in (3, 5)]
+
+    for edits in (sizes, lambda broken: [Guess(sizes(broken)[0])]):
+        (finding,) = mended(with_edits(catalogue, **{"lrn-size-even": edits}))
+        assert finding.confirmed_fix is None
+
+
+def test_stored_weights_below_the_last_layer_are_not_dropped(job, mended):
+    tiny.pretrain(job, tiny.classifier(hidden=conv("conv1", "data", 7)))
+    job.net(tiny.classifier())
+    assert mended(weights="base_iter_10.caffemodel")[0].confirmed_fix is None
 
 
 def test_a_later_failure_is_named(job, mended):
@@ -157,11 +266,13 @@ def test_the_command_prints_the_fix_and_stores_it(job, cli, tmp_path):
     flags = ["check", "--solver", "solver.prototxt", "--caffe", "conda", "--json", "report.json"]
     done = cli(*flags)
     assert done.status == 1
-    assert "a copy of the job passes the whole check.\n    --- net.prototxt\n" in done.out
+    assert "passes the whole check.\n  Apply it with patch -p0\n--- net.prototxt\n" in done.out
     fix = done.json()["findings"][0]["confirmed_fix"]
     assert "batch_size: 6 backend: LMDB }" in fix["diff"]
     assert (fix["flags"], fix["then"]) == ({}, None)
     assert cli(*flags, "--no-fixes").json()["findings"][0]["confirmed_fix"] is None
+    patch(job, done.out)
+    assert "backend: LMDB" in job.path("net.prototxt").read_text()
 
 
 @pytest.mark.parametrize(
@@ -183,6 +294,6 @@ def test_only_the_field_changes(conda, field, value, expected):
     assert with_field(text, ("layer", 0), descriptor, field, value) == expected
 
 
-@pytest.mark.parametrize("name", ["ReLU6", "CReLU", "ConvolutionDepthwise", "conv2"])
+@pytest.mark.parametrize("name", ["ReLU6", "CReLU", "GELU", "BatchRenorm", "conv2"])
 def test_another_things_name_is_no_misspelling(name):
-    assert meant(name, ["ReLU", "Convolution", "conv1"]) == []
+    assert meant(name, ["ReLU", "BatchNorm", "conv1"]) == []

@@ -4,8 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from difflib import unified_diff
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from ....catalogue.edits import (
     BrokenJob,
     Edit,
     Flag,
+    Guess,
     Kind,
     Proposal,
     RemoveLayer,
@@ -25,8 +25,10 @@ from ....catalogue.edits import (
 from ....data import limits
 from ....finding import Culprit, Finding
 from ....job.lines import FieldPath
+from ....job.model import texts as strings
 from ....job.opening.planning import NET_FIELDS
 from ....job.request import JobRequest
+from ....reports.wording import listed
 from ....targets.running.run import Run
 from ....targets.schema import Schema
 from .rewriting import line_at, with_field, without
@@ -45,6 +47,7 @@ class _Placed(NamedTuple):
 class Draft:
     texts: Mapping[str, str]  # of the files that it changes
     flags: Mapping[Flag, str | None]
+    guess: str = field(default="", compare=False)  # what it changes, if it is a Guess
 
     def request(self, original: JobRequest, scratch: Path) -> JobRequest:
         edited, python_path = {}, original.python_path
@@ -88,14 +91,14 @@ class Written:
 
     def _find_nets(self) -> Iterator[_Placed]:
         names = [self._request.model] if self._request.model else []
-        for field, value in self._solver.message.ListFields() if self._solver else ():
-            if field.name in NET_FIELDS:
+        for setting, value in self._solver.message.ListFields() if self._solver else ():
+            if setting.name in NET_FIELDS:
                 single = isinstance(value, str) or hasattr(value, "ListFields")
                 for number, each in enumerate([value] if single else value):
                     if isinstance(each, str):
                         names.append(each)
                     else:
-                        yield _Placed(each, self._request.entry, (field.name, number))
+                        yield _Placed(each, self._request.entry, (setting.name, number))
         yield from filter(None, (self._parsed(n, "NetParameter") for n in dict.fromkeys(names)))
 
     def broken(
@@ -143,9 +146,11 @@ class Written:
         """None if it changes nothing, or sets what this Caffe or this job does not have."""
         texts: dict[str, str] = {}
         flags: dict[Flag, str | None] = {}
-        for edit in sorted(
-            [proposal] if isinstance(proposal, Edit) else proposal, key=self._removal_order
-        ):
+        given = proposal.edits if isinstance(proposal, Guess) else proposal
+        edits = [given] if isinstance(given, Edit) else given
+        if any(map(self._takes_other_data, edits)):
+            return None
+        for edit in sorted(edits, key=self._removal_order):
             if isinstance(edit, SetFlag):
                 flags[edit.flag] = edit.value
             elif isinstance(edit, Rewrite):
@@ -162,27 +167,44 @@ class Written:
                 except LookupError:
                     return None
         texts = {name: text for name, text in texts.items() if self.text(name) not in ("", text)}
-        return Draft(texts, flags) if texts or flags else None
+        guess = listed(list(map(_in_words, edits))) if isinstance(proposal, Guess) else ""
+        return Draft(texts, flags, guess) if texts or flags else None
+
+    def _takes_other_data(self, edit: Edit) -> bool:
+        """Whether it gives a layer the data that another one reads, whatever that is for."""
+        if not (isinstance(edit, SetField) and edit.field.endswith(".source") and edit.value):
+            return False
+        read = (
+            getattr(block, name)
+            for each in self._places.values()
+            for _, block, name in strings(each.message)
+            if name == "source"
+        )
+        real = {os.path.realpath(self._request.resolve(name)) for name in read if "\0" not in name}
+        return os.path.realpath(self._request.resolve(edit.value)) in real
 
     def _removal_order(self, edit: Edit) -> tuple[bool, int]:
         """Layers go last, and from the end, so that the others keep their numbers."""
         placed = self._places.get(id(edit.owner)) if isinstance(edit, RemoveLayer) else None
         return (True, -int(placed.path[-1])) if placed and placed.path else (False, 0)
 
-    def diff(self, draft: Draft) -> str:
-        lines = (
-            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-            for name, text in draft.texts.items()
-            for line in unified_diff(_lines(self.text(name)), _lines(text), name, name)
-        )
-        return "".join(lines)
+    def changes(self, draft: Draft) -> dict[Path, tuple[str, str]]:
+        """Each file's text, before and after."""
+        return {self._request.resolve(n): (self.text(n), text) for n, text in draft.texts.items()}
 
 
 def _layers_of(net: _Placed) -> Iterator[_Placed]:
-    for field in ("layer", "layers"):
-        for number, layer in enumerate(getattr(net.message, field)):
-            yield _Placed(layer, net.file, (*net.path, field, number))
+    for name in ("layer", "layers"):
+        for number, layer in enumerate(getattr(net.message, name)):
+            yield _Placed(layer, net.file, (*net.path, name, number))
 
 
-def _lines(text: str) -> list[str]:
-    return re.findall(r".*\n|.+", text)
+def _in_words(edit: Edit) -> str:
+    if isinstance(edit, Rewrite):
+        return f"other text in {edit.file}"
+    if isinstance(edit, RemoveLayer):
+        return f"no layer {edit.owner.name}"
+    name = edit.flag if isinstance(edit, SetFlag) else edit.field
+    layer = getattr(edit.owner, "name", "") if isinstance(edit, SetField) else ""
+    setting = f"no {name}" if edit.value is None else f"{name} {edit.value}"
+    return f"{setting} in {layer}" if layer else setting

@@ -1,4 +1,4 @@
-"""Tries each finding's proposals on a copy of the job, until one works."""
+"""Tries each finding's proposals on a copy of the job, and confirms the one that works."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -15,6 +15,7 @@ from ....job.blame import explanations
 from ....job.report import Report
 from ....job.request import JobRequest
 from ....targets.target import Target
+from .diffs import diff_of
 from .draft import Draft, Written
 from .judging import death_behind, failures, is_gone
 from .proposals import general_proposals
@@ -38,21 +39,7 @@ class _Mender:
         self._written = Written(request, target.schema)
 
     def mended(self, finding: Finding) -> Finding:
-        """A fix that leaves nothing new to find is preferred to one that leaves something."""
-        partly = None
-        for cause, draft in islice(self._drafts(finding), _MOST_TRIES):
-            after = self._checked(draft)
-            if after and is_gone(finding, self._report, after, self._request.entry):
-                then = next(iter(failures(after)), None)
-                flags = {str(flag): value for flag, value in draft.flags.items()}
-                fix = ConfirmedFix(self._written.diff(draft), flags, then)
-                if not then or self._report.complete:
-                    return replace(cause, confirmed_fix=fix)
-                partly = partly or replace(finding, confirmed_fix=fix)
-        return partly or finding
-
-    def _drafts(self, finding: Finding) -> Iterator[tuple[Finding, Draft]]:
-        """Each with the finding as it stands if that works."""
+        """The edits of the faults that it may be come first, then the engine's, then guesses."""
         died = death_behind(finding, self._report)
         job = self._written.broken(finding, died, partial(general_proposals, self._target, died))
         in_doubt = died if finding.inferred and finding.observation is died else None
@@ -60,15 +47,40 @@ class _Mender:
         causes = [replace(finding, fault=e.fault, cause=e.cause, fix=e.fix) for e in rivals]
         own = [(c, draft) for c in causes or [finding] for draft in self._of_fault(c.fault, job)]
         general = (each for kind in get_args(Kind) for each in job.general(job, kind))
-        seen: list[Draft] = []
+        drafts: list[Draft] = []
         for draft in chain((draft for _, draft in own), map(self._written.draft, general)):
-            if draft and draft not in seen:
-                seen.append(draft)
-                # A fix that causes share does not tell them apart, and a setting that is only
-                # suspected is not shown to be wrong by changing it.
-                theirs = [cause for cause, its in own if its == draft]
-                settles = in_doubt and len({cause.fault for cause in theirs}) == 1
-                yield replace(theirs[0], inferred=False) if settles else finding, draft
+            if draft and draft not in drafts and len(drafts) < _MOST_TRIES:
+                drafts.append(draft)
+        sure = [draft for draft in drafts if not draft.guess]
+        theirs = [draft for draft in sure if any(draft == its for _, its in own)]
+        working = list(self._working(finding, theirs))
+        if not any(then is None for _, then in working):
+            working += self._working(finding, [draft for draft in sure if draft not in theirs])
+        # One that leaves nothing to find is preferred. Of several, only the user knows which.
+        best = [each for each in working if each[1] is None] or working
+        if len(best) == 1:
+            draft, then = best[0]
+            # A fix that causes share does not tell them apart, and a setting that is only
+            # suspected is not shown to be wrong by changing it.
+            cured = [cause for cause, its in own if its == draft]
+            if in_doubt and not then and len({cause.fault for cause in cured}) == 1:
+                finding = replace(cured[0], inferred=False)
+            diff, folder = diff_of(self._written.changes(draft), self._request.folder)
+            flags = {str(flag): value for flag, value in draft.flags.items()}
+            return replace(finding, confirmed_fix=ConfirmedFix(diff, flags, then, folder))
+        for draft, _ in self._working(finding, [draft for draft in drafts if draft.guess]):
+            guess = f"A copy with {draft.guess} does not fail so, but may not be the job you meant."
+            return replace(finding, fix=f"{finding.fix or ''} {guess}".strip())
+        return finding
+
+    def _working(
+        self, finding: Finding, drafts: list[Draft]
+    ) -> Iterator[tuple[Draft, Finding | None]]:
+        """Each with the first finding that its copy still has."""
+        for draft in drafts:
+            after = self._checked(draft)
+            if after and is_gone(finding, self._report, after, self._request.entry):
+                yield draft, next(iter(failures(after)), None)
 
     def _of_fault(self, name: str | None, job: BrokenJob) -> list[Draft | None]:
         proposer = next((f.edits for f in self._report.catalogue.faults if f.id == name), None)

@@ -7,6 +7,7 @@ from typing import Any
 from ....catalogue.edits import (
     BrokenJob,
     Edit,
+    Guess,
     Kind,
     Proposal,
     Rewrite,
@@ -20,9 +21,10 @@ from ....observed.job import LeftOut, NotLoaded
 from ....observed.scene import in_place
 from ....targets.running.run import Run
 from ....targets.target import Target
-from .guessing import found_below, meant, nearby
+from .guessing import found_below, meant, nearby, roles
 from .syntax import corrected_texts, in_plain_characters
 
+_PHASES = ("TRAIN", "TEST")
 _PATH_FIELDS = ("net", "train_net", "source", "mean_file", "root_folder")
 # The names that Caffe knows and does not list when it refuses another.
 _NAMES = {
@@ -127,23 +129,30 @@ def _solver_settings(job: BrokenJob) -> Iterator[Proposal]:
     }
     name = job.culprit.field or ""
     if name in usual and not getattr(job.solver, name, True):
-        yield SetField(job.solver, name, usual[name])
+        edit = SetField(job.solver, name, usual[name])
+        yield edit if name in ("average_loss", "iter_size") else Guess(edit)  # those are defaults
 
 
 def _phases(job: BrokenJob) -> Iterator[Proposal]:
-    layer, earlier = job.layer, job.before(job.layer)
-    if isinstance(job.observation, LeftOut):
-        for rule in layer.include:
-            if rule.stage and job.solver is not None:
-                state = "train_state" if rule.HasField("phase") and not rule.phase else "test_state"
-                yield SetField(job.solver, f"{state}.stage", list(rule.stage))
-        yield [SetField(layer, "include", None), SetField(layer, "exclude", None)]
-    twins = [each for each in earlier if not each.bottom and {*each.top} & {*layer.top}]
-    if job.culprit.field == "top" and twins and not layer.bottom:
-        yield [
-            SetField(each, "include.phase", phase)
-            for each, phase in ((twins[0], "TRAIN"), (layer, "TEST"))
-        ]
+    """Never the removal of rules, which would test a net on its training data."""
+    layer = job.layer
+    twins = [e for e in job.layers if e is not layer and not e.bottom and {*e.top} & {*layer.top}]
+    if isinstance(job.observation, LeftOut) and job.solver is not None:
+        for rule in (rule for rule in layer.include if rule.stage):
+            state = "train_state" if rule.HasField("phase") and not rule.phase else "test_state"
+            edit = SetField(job.solver, f"{state}.stage", list(rule.stage))
+            rivals = (r for each in twins for r in each.include if r.phase == rule.phase)
+            yield Guess(edit) if any(r.stage for r in rivals) else edit
+    if job.culprit.field == "top" and len(twins) == 1 and not layer.bottom:
+        first, second = pair = sorted([twins[0], layer], key=_is_held_out)
+        edits = [SetField(e, "include.phase", p) for e, p in zip(pair, _PHASES, strict=True)]
+        yield edits if _is_held_out(second) and not _is_held_out(first) else Guess(edits)
+
+
+def _is_held_out(layer: Any) -> bool:
+    """Whether its name or its source says that it is for validation."""
+    said = [getattr(block, name) for _, block, name in texts(layer) if name in ("name", "source")]
+    return any(own and "train" not in own for own in map(roles, said))
 
 
 def _own_top(job: BrokenJob) -> Iterator[Proposal]:
@@ -152,7 +161,8 @@ def _own_top(job: BrokenJob) -> Iterator[Proposal]:
         old, later = job.layer.top[0], job.layers[len(job.before(job.layer)) + 1 :]
         taken = any(job.layer.name in each.top for each in job.layers)
         new = f"{job.layer.name}_top" if taken else job.layer.name
-        yield [SetField(job.layer, "top", [new, *job.layer.top[1:]]), *_rewired(later, old, new)]
+        edits = [SetField(job.layer, "top", [new, *job.layer.top[1:]]), *_rewired(later, old, new)]
+        yield edits if in_place(job.layer) else Guess(edits)  # they may have meant the other top
 
 
 def _rewired(layers: Iterable[Any], old: str, new: str) -> list[Edit]:
@@ -172,14 +182,13 @@ def _blobs(job: BrokenJob, died: Run | None) -> Iterator[Proposal]:
         taken = {name for each in job.layers for name in each.bottom if name not in each.top}
         unread = [top for top in dict.fromkeys(tops) if top not in taken]
         for each in earlier:  # it was copied, and kept the original's top
-            if (
-                each.name == blob
-                and tops.count(next(iter(each.top), "")) > 1
-                and not in_place(each)
-            ):
+            copied = each.top and tops.count(each.top[0]) > 1 and not in_place(each)
+            if each.name == blob and copied:
                 yield SetField(each, "top", [blob, *each.top[1:]])
-        for right in [*of_layer, *meant(blob, tops), *(unread if len(unread) == 1 else [])]:
+        for right in [*of_layer, *meant(blob, tops, caffes=False)]:
             yield _rewired(job.layers, blob, right)
+        if len(unread) == 1:
+            yield Guess(_rewired(job.layers, blob, unread[0]))
     labels = [top for each in earlier if not each.bottom for top in each.top[1:]]
     if died and len(job.layer.bottom) == 2 and job.layer.bottom[0] in labels:
         yield SetField(job.layer, "bottom", job.layer.bottom[::-1])
@@ -187,13 +196,17 @@ def _blobs(job: BrokenJob, died: Run | None) -> Iterator[Proposal]:
 
 def _weights(job: BrokenJob, died: Run | None) -> Iterator[Proposal]:
     """Caffe loads weights by the layer's name. Only training can replace those that it skips."""
-    name = None
-    if isinstance(job.observation, NotLoaded):
-        name = job.observation.twin
+    namesakes = [each for each in job.layers if each.name == job.layer.name]
+    if isinstance(job.observation, NotLoaded) and job.observation.twin:
+        yield [SetField(each, "name", job.observation.twin) for each in namesakes]
     elif died and stage_of(died) == "loading the weights" and job.solver is not None:
-        name = f"{job.layer.name}_new"
-    if name:
-        yield [SetField(each, "name", name) for each in job.layers if each.name == job.layer.name]
+        edits = [SetField(each, "name", f"{job.layer.name}_new") for each in namesakes]
+        # That drops stored weights, which is meant only for another layer type or other classes.
+        is_last = not any(
+            job.layer in job.makers(each) for each in job.layers if output_field(each)
+        )
+        field = job.culprit.field or ""
+        yield edits if field == "name" or (is_last and "num_output" in field) else Guess(edits)
 
 
 def _numbers(job: BrokenJob) -> Iterator[Proposal]:
@@ -206,4 +219,4 @@ def _numbers(job: BrokenJob) -> Iterator[Proposal]:
         for dotted, block, field in fields(layer):
             for has, needs in (job.numbers, job.numbers[::-1]):
                 if dotted == wanted and getattr(block, field.name) == has and needs > 0:
-                    yield SetField(layer, dotted, needs)
+                    yield Guess(SetField(layer, dotted, needs))

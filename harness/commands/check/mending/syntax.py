@@ -16,14 +16,15 @@ _TYPOGRAPHY = str.maketrans(
 )
 _STRAY_BRACE = re.compile(r"(?:\s|#.*\n)*\}")
 _LONGEST_LINE = 2000  # beyond it the text was not typed, and the patterns would be slow
+_STRING = r"""(?:"[^"\n\u201c\u201d]*"|'[^'\n\u2018\u2019]*')"""
 # Other languages' habits, and slips of one character. Each is put right throughout.
 _SLIPS = (
-    (r"(?m)(^|[ \t])(?://|%)", r"\1#"),
-    (r"(?m)^([^#\n\"]*\w)[ \t]*[=;][ \t]*(?=[\w\"'.-])", r"\1: "),
+    (rf"(?m)^((?:[^\"'#\n]|{_STRING})*?)(?<!\S)(?://|%)", r"\1#"),
+    (r"(?m)^([^#\n\"']*\w)[ \t]*[=;][ \t]*(?=[\w\"'.-])", r"\1: "),
     (r"(?m)^([ \t]*\w+)[ \t]+(?=[\w\"'.-])", r"\1: "),
     (r'(?m)^([^"#\n]*: *"[^"\s]*)(?=[ \t\r]*$)', r'\1"'),
     (r'(?m)^([^"#\n]*: *)([^"\s]+")(?=[ \t\r]*$)', r'\1"\2'),
-    (r"(?m)(: *\d+),(\d+)(?=[ \t\r]*$)", r"\1.\2"),
+    (r"(?m)^([^\"'#\n]*: *0),(\d+)(?=[ \t\r]*$)", r"\1.\2"),  # 1,5 may be a list, and 1,000 more
 )
 
 
@@ -45,9 +46,9 @@ def corrected_texts(text: str, line: int, top: Any, layer_types: Collection[str]
             alike = [each for each in alike if text[each.value : each.end] == written]
             for value in [] if span.is_block else _values(field, written, layer_types):
                 yield _with_each(text, [(each.value, each.end) for each in alike], value)
-            twins = span.parent.named(span.name)
-            if twins[0] is not span and not _is_repeated(block, field):
-                yield without(text, twins[0])
+            first = span.parent.named(span.name)[0]
+            if first is not span and first in alike and not _is_repeated(block, field):
+                yield without(text, first)  # with two values, either may be the one
         else:
             yield from _moved(text, span, top)
             for name in meant(span.name, block.fields_by_name):
@@ -61,9 +62,11 @@ def in_plain_characters(text: str) -> str:
     """Comments and properly quoted strings may hold any."""
 
     def plain(found: re.Match[str]) -> str:
-        return found[1] or unicodedata.normalize("NFKC", found[0].translate(_TYPOGRAPHY))
+        if found[1] or found[0].isalnum():  # to drop the raising of a digit changes a number
+            return found[0]
+        return unicodedata.normalize("NFKC", found[0].translate(_TYPOGRAPHY))
 
-    return re.sub(r'(#.*|"[^"\n\u201c\u201d]*")|[^\0-\x7f]', plain, text)
+    return re.sub(rf"(#.*|{_STRING})|[^\0-\x7f]", plain, text)
 
 
 def _braces(text: str, whole: Span, before: int) -> Iterator[str]:
@@ -80,7 +83,8 @@ def _braces(text: str, whole: Span, before: int) -> Iterator[str]:
         if outside and outside.end() <= block.end and outside[0] != f"\n{indent}}}":
             at = len(text[: outside.start()].rstrip())
             yield f"{text[:at]}{line_break(text)}{indent}}}{text[at:]}"
-    yield f"{text.rstrip()}{line_break(text)}}}{line_break(text)}"
+    if text.endswith(("\n", "}")):  # or else it is cut off, and more than a brace is missing
+        yield f"{text.rstrip()}{line_break(text)}}}{line_break(text)}"
 
 
 def _route(span: Span) -> tuple[str, ...]:
@@ -111,18 +115,18 @@ def _values(field: Any, written: str, layer_types: Collection[str]) -> list[str]
         names = list(field.enum_type.values_by_name)
         if bare in names:
             return [bare]
-        return meant(bare, names) or [name for name in names if bare.upper().startswith(name)]
+        spelt_out = (n for n in names if re.fullmatch(f"(?i){n}(rage|imum|uct|ing)", bare))
+        return meant(bare, names) or list(spelt_out)
     if field.type == field.TYPE_STRING:
-        types = (
-            meant(bare, layer_types)[:1] if field.full_name.endswith("LayerParameter.type") else []
-        )
-        return [f'"{each}"' for each in [*types, bare] if bare == written]
+        is_type = field.full_name.endswith("LayerParameter.type") and bare not in layer_types
+        types = meant(bare, layer_types) if is_type else []
+        return [f'"{each}"' for each in types or [bare] if bare == written]
     if field.type == field.TYPE_BOOL:
         return [bare.lower()]
     if field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
         return [bare]
-    whole = re.fullmatch(r"\d+\.?0*(?:[eE]\+?\d)?", bare)
-    return [str(int(float(bare)))] if whole else []
+    # In much of the world, 10.000 is ten thousand.
+    return re.findall(r"^(0|[1-9]\d*)(?:\.0?)?$", bare)
 
 
 def _moved(text: str, span: Span, top: Any) -> Iterator[str]:

@@ -88,7 +88,9 @@ def _report_loading(bench: Bench, report: Report, plan: Plan, layout: NetLayout)
         if _is_made_by_its_filler(layer):
             continue
         sizes = list(map(math.prod, layout.weights[number]))
-        twin = next((name for name in skipped if skipped[name] == sizes), None)
+        twins = [name for name in skipped if skipped[name] == sizes]
+        alone = [layout.weights[n] for n in left].count(layout.weights[number]) == len(twins) == 1
+        twin = twins[0] if alone else None
         trained = plan.trains and (layer.type == "BatchNorm" or layout.learning_blobs(number))
         if not trained:
             report.add(NotLoaded(layer.param, files, plan.trains, twin), layer.culprit("name"))
