@@ -7,8 +7,9 @@ from . import editing
 from .model import Layer, Net, Plan
 
 GIVEN_TYPES = ("Input", "MemoryData")  # their caller fills their tops
+_LINEAR = ("Convolution", "Deconvolution", "InnerProduct")  # long sums of products
 # Costly, and known to give the same answer each time and to leave their weights alone.
-_STEADY = ("Convolution", "Deconvolution", "InnerProduct", "Pooling", "LRN", "ReLU", "Concat")
+_STEADY = (*_LINEAR, "Pooling", "LRN", "ReLU", "Concat")
 _CLAMPS = {
     "SoftmaxWithLoss": (2.0**-126, "softmax_param"),
     "InfogainLoss": (1e-20, "infogain_loss_param"),
@@ -75,6 +76,9 @@ def _facts(net: Net, number: int) -> dict[str, Any]:
         "given": layer.type in GIVEN_TYPES,
         "frozen": [index for index, spec in enumerate(param.param) if not spec.lr_mult],
         "random": training and draws,
+        "drops": training and layer.type == "Dropout",
+        "linear": layer.type in _LINEAR and not layer.in_place,
+        "cancels": layer.type not in (*_LINEAR, "Python"),
         "may_be_random": layer.type not in (*_STEADY, "Dropout"),
         "may_change_weights": layer.type not in _STEADY,
         "takes_maximum": layer.type == "Pooling" and pooling.pool == pooling.MAX,

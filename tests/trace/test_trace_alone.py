@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from caffe_faults.commands.trace.request import InputFile
 from caffe_faults.nets import tiny
-from caffe_faults.nets.layers import dense, image_feed, inputs, layer, lmdb_feed, relu
+from caffe_faults.nets.layers import dense, hdf5_feed, image_feed, inputs, layer, lmdb_feed, relu
 
 LOG = layer("log", "Log", "x", "h")
 COPY = layer("copy", "Power", "x", "h")
@@ -100,6 +101,117 @@ def test_an_infinity_that_does_no_harm_gets_advice(regression, trace):
     regression(layer("log", "Log", "x") + layer("tanh", "TanH", "log", "h"), {7: 0}, max_iter=2)
     (finding,) = trace().report.findings
     assert (finding.culprit.layer, finding.advice) == ("log", True)
+
+
+@pytest.fixture
+def masked(job):
+    """Writes a job whose softmax has -inf in every row. `spoil` may change x and the mask."""
+
+    def write(spoil=lambda x, mask: None, **solver):
+        random = np.random.RandomState(0)
+        x, mask = random.randn(64, 4), np.tile([0, 0, 0, -np.inf], (64, 1))
+        spoil(x, mask)
+        job.hdf5("train", x=x, mask=mask, y=random.randn(64, 1))
+        layers = [layer("add", "Eltwise", ("x", "mask")), layer("soft", "Softmax", "add")]
+        layers += [dense("fc", "soft", 1), layer("loss", "EuclideanLoss", ("fc", "y"))]
+        job.net(hdf5_feed(batch=8, tops=("x", "mask", "y")), *layers)
+        job.solver(**{"base_lr": 0.01, "max_iter": 100, "momentum": None, **solver})
+
+    return write
+
+
+def test_a_mask_takes_no_blame(masked, trace):
+    masked()
+    assert trace().status == trace(model="net.prototxt").status == 0
+    masked(base_lr=10)
+    assert trace().event.cause == "rate"
+
+
+@pytest.mark.parametrize("record", [3, 42])
+def test_a_bad_record_is_found_beside_a_mask(masked, trace, record):
+    masked(lambda x, mask: x[record].fill(np.nan))
+    assert place(trace().event) == ("record", record // 8, "feed", "forward", record)
+    masked(lambda x, mask: mask[record].fill(-np.inf))
+    assert place(trace().event) == ("record", record // 8, "soft", "forward", record)
+
+
+def test_a_mask_among_the_weights_takes_no_blame(job, regression, trace):
+    bias = layer("mask", "Bias", "x", body="param { lr_mult: 0 }")
+    regression(bias + layer("h", "Softmax", "mask"), weight_decay=None)
+    job.model("mask", mask=[np.array([0, 0, 0, -np.inf])])
+    assert trace(weights="mask").status == 0
+
+
+SOFT = layer("prob", "Softmax", "fc")
+SOFTMAX_LOSS = layer("loss", "SoftmaxWithLoss", ("fc", "label"))
+TINY = 'weight_filler { type: "gaussian" std: 0.0001 }'
+
+
+@pytest.fixture
+def raw_pixels(job):
+    def write(loss=SOFTMAX_LOSS, classes=100, filler=TINY, scale=255, **solver):
+        random = np.random.RandomState(0)
+        job.hdf5("train", data=scale * random.rand(400, 8), label=random.randint(classes, size=400))
+        job.net(hdf5_feed(batch=8), dense("fc", "data", classes, filler), loss)
+        job.solver(**{"base_lr": 1, "max_iter": 100, "momentum": None, **solver})
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("settings", "limit"),
+    [
+        ({}, 87.3365),
+        ({"classes": 2}, 87.3365),
+        ({"max_iter": 8}, 87.3365),
+        ({"loss": SOFTMAX_LOSS.replace("}", "loss_weight: 0.01 }"), "base_lr": 100}, 87.3365),
+        (
+            {"loss": SOFTMAX_LOSS + SOFT + layer("b", "Reduction", "prob", body="loss_weight: 99")},
+            87.3365,
+        ),
+        ({"loss": SOFT + layer("loss", "MultinomialLogisticLoss", ("prob", "label"))}, 46.0517),
+    ],
+)
+def test_a_loss_that_a_rate_has_driven_to_its_clamp_is_found(raw_pixels, trace, settings, limit):
+    raw_pixels(**settings)
+    found = trace()
+    assert (found.event.cause, found.event.clamped.name) == ("rate", "loss")
+    assert f"stuck at {limit}" in found.report.findings[0].cause
+
+
+@pytest.mark.parametrize("job_flag", [{}, {"model": "net.prototxt"}])
+def test_a_loss_that_starts_at_its_clamp_is_not_the_rates(raw_pixels, trace, job_flag):
+    raw_pixels(filler='weight_filler { type: "gaussian" std: 1 }', base_lr=1e-9, max_iter=10**9)
+    found = trace(**job_flag)
+    assert (found.event.cause, found.event.iteration, found.status) == ("net", 0, 1)
+
+
+def test_a_loss_of_unknown_code_is_known_by_its_clamp(raw_pixels, trace):
+    body = "power_param { scale: 0 shift: 16.118096 } loss_weight: 0.1"
+    raw_pixels(layer("sum", "Reduction", "fc") + layer("own", "Power", "sum", body=body))
+    assert trace().event.clamped.name == "own"
+
+
+def test_a_high_loss_that_is_not_at_a_clamp_is_no_finding(raw_pixels, trace):
+    unsummed = SOFTMAX_LOSS.replace("}", "loss_param { normalization: NONE } }")
+    raw_pixels(unsummed, classes=10000, scale=1, base_lr=0.01, max_iter=20)
+    assert trace().report.findings == []
+
+
+def test_a_short_run_that_has_diverged_is_found(regression, trace):
+    regression(COPY, base_lr=5, max_iter=8)
+    assert trace().event.cause == "rate"
+
+
+def test_one_input_cannot_tell_the_net_from_the_input(job, trace):
+    job.net(inputs(x=(1, 2)), LOG)
+    job.array("x.npy", np.array([[1, -1]]))
+    found = trace(model="net.prototxt", inputs=(InputFile(None, job.path("x.npy")),))
+    assert found.report.findings[0].inferred
+
+
+def test_the_seed_is_the_solvers_too(trace):
+    assert trace(seed=2).losses == trace(seed=2).losses != trace(seed=3).losses
 
 
 def test_a_job_with_nothing_left_to_train_takes_no_step(regression, trace):

@@ -2,6 +2,9 @@
 
 import json
 
+import numpy as np
+import pytest
+
 from caffe_faults.commands.trace.page import save_page
 from caffe_faults.nets.layers import dense, inputs, layer
 
@@ -33,6 +36,27 @@ def test_sides_are_told_apart_by_what_they_are(cli, tmp_path):
     assert "No layer differs between conda (saved in kept) and" in cli(*line, "--against=kept").out
     missing = cli(*line, "--against=kep")
     assert (missing.status, "--against kep does not exist" in missing.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        ("--input=x.npy --mean=1", "--mean"),
+        ("--scale=2 --against=opencv", "--scale"),
+        ("--rtol=0.1 --save=kept", "--rtol"),
+        ("--atol=0", "--atol"),
+        ("--batch=1", "--batch"),
+        ("--batches=20", "--batches"),
+        ("--memory=1G", "--memory"),
+        ("--against=x.npy --seed=1", "--seed"),
+        ("--against=board=x.npy", "its own label"),
+    ],
+)
+def test_a_flag_that_would_do_nothing_is_refused(cli, tmp_path, flags, named):
+    (tmp_path / "net.prototxt").write_text(inputs(data=(1, 4)) + dense("fc", "data"))
+    np.save(tmp_path / "x.npy", np.ones((1, 4)))
+    done = cli("trace", "--caffe=conda", "--model=net.prototxt", *flags.split())
+    assert (done.status, named in done.err) == (2, True)
 
 
 def test_the_page_plots_the_loss_and_the_ranges(regression, trace, browser, tmp_path):

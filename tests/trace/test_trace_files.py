@@ -80,7 +80,7 @@ def test_a_trace_that_a_user_stored_still_opens(job, trace):
     stored = Path(__file__).with_name("format-1")
     job.copy(stored / "net.prototxt")
     found = trace(stored / "training.trace")
-    assert found.report.findings == []
+    assert found.status == 0
     assert all({"forward", "backward"} <= row.gaps.keys() for row in found.layers)
 
 
@@ -92,6 +92,29 @@ def test_other_weights_are_named(job, trace, tmp_path):
     assert trace(tmp_path / "kept", weights="a", **MODEL).report.findings == []
     (finding,) = trace(tmp_path / "kept", weights="b", **MODEL).report.findings
     assert "Once --weights is loaded, its weight blob 1 differs" in finding.cause
+
+
+def test_weights_in_half_precision_show_the_errors_that_they_cause(job, trace, tmp_path):
+    job.net(NET)
+    weights = np.random.RandomState(0).randn(4, 3, 3, 3)
+    for name, kind in (("full", np.float32), ("half", np.float16)):
+        job.model(name, conv=[weights.astype(kind).astype(float), np.zeros(4)])
+    trace(save=tmp_path / "kept", weights="full", **MODEL)
+    convolution, rectified = trace(tmp_path / "kept", weights="half", **MODEL).layers
+    assert all(convolution.gaps[kind].differs for kind in ("loaded", "forward"))
+    assert (rectified.gaps["forward"].excess, rectified.gaps["inherited"].differs) == (0, True)
+    assert trace(tmp_path / "kept", weights="half", rtol=1e-3, atol=1e-2, **MODEL).status == 0
+
+
+def test_a_saved_trace_that_lacks_gradients_is_no_pass(trace, tmp_path):
+    def drop_gradients(members):
+        index = json.loads(members["trace.json"])
+        index["arrays"] = [name for name in index["arrays"] if "gradient" not in name]
+        members["trace.json"] = json.dumps(index)
+
+    trace(save=tmp_path / "kept")
+    rewrite(tmp_path / "kept", drop_gradients)
+    assert trace(tmp_path / "kept").status == 2
 
 
 @pytest.mark.parametrize(

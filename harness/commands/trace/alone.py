@@ -12,7 +12,7 @@ from ...job.model import Plan
 from ...job.watching import Event, Watched, watch_job
 from ...observed.job import NotFinite, RunawayLoss
 from ...reports.wording import counted, shape_text
-from .inputs import write_inputs
+from .inputs import drawn_blobs, write_inputs
 from .known import as_caffe_bug
 from .opening import device_name, lay_out, stop_at_death
 from .request import TraceRequest
@@ -31,7 +31,7 @@ _SAFE_INPUT = "Keep the layer's input from 0 or below before a logarithm, a root
 def trace_alone(bench: Bench, trace: Trace, plan: Plan, request: TraceRequest) -> None:
     report, net = trace.report, plan.nets[0]
     layout = lay_out(bench, report, plan)
-    given = write_inputs(bench, report, layout, request)
+    (given,) = write_inputs(bench, report, layout, request, [-1])
     iterations = bench.request.iterations
     if not plan.trains and len(given) < len(net.fed_blobs):
         iterations = bench.request.test_batches
@@ -46,7 +46,7 @@ def trace_alone(bench: Bench, trace: Trace, plan: Plan, request: TraceRequest) -
     count = counted(told["iteration"] - told["start"] + 1, "iteration")
     report.note(f"Watched {count} of {net.title} on {device_name(bench, plan)}.")
     if not plan.trains and not layout.loaded and any(layout.weights):
-        report.note("The weights are the fillers'. --weights gives the trained ones.")
+        report.note("No layer has trained weights. --weights gives them, by layer name.")
     trace.losses = [tuple(point) for point in told["losses"]] if told["has_loss"] else []
     moments: dict[Moment, int] = {
         "first": told["start"],
@@ -60,8 +60,7 @@ def trace_alone(bench: Bench, trace: Trace, plan: Plan, request: TraceRequest) -
         blamed = bool(event and layer in (event.layer, event.clamped))
         trace.layers.append(LayerRow(layer.name, layer.type, ranges, blamed=blamed))
     if event:
-        drawn = len(given) > len({each.blob for each in request.inputs})
-        _report(bench, trace, watched, event, layout, drawn)
+        _report(bench, trace, watched, event, layout, bool(drawn_blobs(net, request)))
         return
     if bad := told["bad"] or told["harmless"]:
         cause = f"In the last iteration it has {bad['value']} in {_NOUNS[bad['what']]}, which "

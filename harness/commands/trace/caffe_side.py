@@ -16,10 +16,9 @@ from ...job.wiring import wiring
 from ...targets.running.run import Run
 from .known import as_caffe_bug
 from .recording import Recording
+from .result import GapKind
 
-Told = list[
-    dict[str, dict[str, Any]]
-]  # each layer's gaps by kind, as target_side's gaps.py has them
+Told = dict[str, Any]  # as target_side's Gaps.told() gives it
 
 
 class Died(Exception):
@@ -53,20 +52,20 @@ class CaffeSide:
                 raise CannotRun(f"{target.label} cannot read {layer.culprit()}: {lacked}") from None
 
     def replay(self, tolerance: dict[str, float | None]) -> Told:
-        run = self._run("replay", tolerance=tolerance)
-        if run.ok:
-            return list(run["gaps"])
+        run = self._run("replay", **tolerance)
+        if "gaps" in run.values:
+            return run.values
         if stage_of(run) == "setting up" and (gaps := self._shape_gaps(run)):
             return gaps
         raise self._death(run)
 
     def time(self) -> list[float]:
         run = self._run("time_layers")
-        if not run.ok:
+        if "seconds" not in run.values:
             raise self._death(run)
         return list(run["seconds"])
 
-    def explained(self, finding: Finding, layer: Layer) -> Finding:
+    def explained(self, finding: Finding, layer: Layer, kind: GapKind) -> Finding:
         net = self.plan.nets[0]
         shapes = {name: self.recording.shape(0, "fed", n) for n, name in enumerate(net.fed_blobs)}
         for number, each in enumerate(net.layers):
@@ -87,12 +86,11 @@ class CaffeSide:
                 if shape != (wanted := self.recording.shape(0, "top", number, index)):
                     gap = {"what": "top", "index": index, "excess": float("inf")}
                     found = {"forward": gap | {"shapes": [shape, wanted]}}
-                    return [found if n == number else {} for n in range(len(net.layers))]
+                    gaps = [found if n == number else {} for n in range(len(net.layers))]
+                    return {"gaps": gaps, "not_compared": [None] * len(gaps)}
         return None
 
     def _death(self, run: Run) -> Exception:
-        if run.timed_out:
-            return CannotRun(f"{self.label} was still running at --timeout. Raise it.")
         finding = job_death(self.catalogue, self.plan, run)
         finding.cause = f"The job runs on {self.recording.label}, and not on {self.label}. " + (
             finding.cause

@@ -13,7 +13,7 @@ from ...builds import managed
 from ...catalogue.loading import load_catalogue
 from ...errors import CannotRun
 from ...reports.files import write_document
-from ...reports.finding import exit_status, finding_lines
+from ...reports.finding import finding_lines
 from ...reports.outputs import OutputFile
 from ...targets.request import TargetRequest, parse_requests
 from ...targets.target import open_target
@@ -27,6 +27,7 @@ from .trace import Against, OpenCv, OwnGpu, trace_job
 
 _NO_TIME_LIMIT = 14 * 24 * 3600.0  # a job is watched for as long as it trains
 _MOST_ROWS = 30
+_IDLE = ("--batches", "--memory", "--opencv-core", "--old-cv2")  # of the groups that it shares
 
 
 def number(text: str) -> float:
@@ -69,9 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save", **options.place("FILE", "keep this side, for another machine", OutputFile))
     add("--time", action="store_true", help="time each layer, on both sides in turns")
     add("--batch", metavar="N", type=job_flags.count, help="the most samples to compare on (2)")
-    add(
-        "--rtol", type=tolerance, default=TraceRequest.rtol, help="relative tolerance (%(default)s)"
-    )
+    add("--rtol", type=tolerance, help="relative tolerance (0.0001)")
     add("--atol", type=tolerance, help="absolute tolerance (default: suited to each blob)")
     add = parser.add_argument_group("inputs that no data layer fills").add_argument
     add(
@@ -85,9 +84,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scale", metavar="X", type=number, default=1.0, help="to multiply them by after that")
     add("--seed", metavar="N", type=seed, default=0, help="of the values that nothing gives (0)")
     options.add_options(parser, options.JSON, options.HTML, options.CASES, options.TARGET)
+    parser.set_defaults(batches=None)
 
 
 def main(args: argparse.Namespace) -> int:
+    for flag in _IDLE:
+        if vars(args).get(options.value_name(flag)):
+            raise CannotRun(f"{flag} does nothing in `trace`. Leave it out.")
     job = job_flags.job_request(args)
     named = {name: getattr(args, name) for name in vars(TraceRequest()) if name != "inputs"}
     request = TraceRequest(inputs=tuple(args.input or ()), **named)
@@ -113,7 +116,7 @@ def main(args: argparse.Namespace) -> int:
     if args.html:
         save_page(trace, job.entry, args.html)
     _print(trace, job.entry)
-    return exit_status(trace.report.findings)
+    return trace.status
 
 
 def _side(args: argparse.Namespace) -> TargetRequest | OwnGpu | OpenCv | Path | None:
@@ -136,6 +139,8 @@ def _side(args: argparse.Namespace) -> TargetRequest | OwnGpu | OpenCv | Path | 
             f"interpreter that imports caffe, a build tree, or one of: {', '.join(managed.NAMES)}."
         )
     if path.is_file() and is_saved_trace(path):
+        if request.where != text:
+            raise CannotRun(f"A saved trace has its own label. Give --against {request.where}.")
         args.outputs.spare([path])
         return path
     args.outputs.spare_reached([path], through_links=False)
@@ -144,7 +149,7 @@ def _side(args: argparse.Namespace) -> TargetRequest | OwnGpu | OpenCv | Path | 
 
 def _print(trace: Trace, entry: str) -> None:
     print(f"{entry} on {trace.libraries}")
-    for sentence in trace.report.checked:
+    for sentence in trace.notes:
         print(f"  {sentence}")
     for table in tables(trace):
         print("", *table_lines(table, _MOST_ROWS), sep="\n")

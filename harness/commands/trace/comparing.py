@@ -1,5 +1,6 @@
 """Holds a side to the recording, and puts into words which layers differ."""
 
+import math
 from collections.abc import Sequence
 from typing import Protocol, cast
 
@@ -7,13 +8,18 @@ from ...finding import Finding
 from ...job.model import Layer, Plan, fields
 from ...reports.wording import counted, listed, shape_text
 from .caffe_side import Told
-from .recording import Recording
 from .request import TraceRequest
 from .result import Gap, GapKind, LayerRow, Trace
 
 _MOST_FINDINGS = 10
 _FUSED_SLACK = 10  # times the tolerance: rounding adds up along a whole net
 _PASSES: tuple[GapKind, ...] = ("loaded", "forward", "backward")
+_NOT_COMPARED = {
+    "nan": "NaN came in or went out. Give --input and --weights with which the net makes none.",
+    "random": "one input gives different answers. Seed it by NumPy, or for Dropout raise --batch.",
+    "missing": "the saved trace lacks its gradients. Write it again with `trace --save`.",
+    "unreached": "the comparison ends where the shapes differ.",
+}
 
 
 class Side(Protocol):
@@ -28,23 +34,29 @@ class Side(Protocol):
     def time(self) -> list[float]:
         """Each layer's seconds."""
 
-    def explained(self, finding: Finding, layer: Layer) -> Finding:
+    def explained(self, finding: Finding, layer: Layer, kind: GapKind) -> Finding:
         """With the setting that is to blame, where that is known."""
 
 
-def compare(trace: Trace, recording: Recording, side: Side, request: TraceRequest) -> None:
+def compare(trace: Trace, side: Side, request: TraceRequest) -> None:
     layers, report = side.plan.nets[0].layers, trace.report
     told = side.replay({"rtol": request.rtol, "atol": request.atol})
-    for row, gaps in zip(trace.layers, told, strict=True):
-        row.gaps = {cast(GapKind, kind): Gap(**gap) for kind, gap in gaps.items()}
-    compared = sum("forward" in row.gaps for row in trace.layers)
-    report.note(f"Compared {counted(compared, 'layer')} on {side.label}, each with the same input.")
-    if random := [layers[number].name for number in recording.random if number < len(layers)]:
-        report.note(
-            f"Random, so only what both sides' Dropout keeps is compared: {listed(random)}."
-        )
-
     order = list(zip(layers, trace.layers, strict=True))
+    for number, (layer, row) in enumerate(order):
+        row.gaps = {cast(GapKind, kind): Gap(**gap) for kind, gap in told["gaps"][number].items()}
+        row.not_compared = told["not_compared"][number]
+        if layer.param.top and "forward" not in row.gaps and not row.not_compared:
+            row.not_compared = "unreached"
+    compared = sum("forward" in row.gaps and not row.not_compared for row in trace.layers)
+    report.note(f"Compared {counted(compared, 'layer')} on {side.label}, each with the same input.")
+    if side.plan.trains and (idle := [x.name for x in trace.layers if "backward" not in x.gaps]):
+        report.note(f"No backward pass was compared in {listed(idle)}.")
+    for reason, words in _NOT_COMPARED.items():
+        if names := [row.name for row in trace.layers if row.not_compared == reason]:
+            report.leave_out(f"{listed(names)}: {words}")
+    if "failure" in told:
+        report.keep(told["failure"])
+
     wrong: list[tuple[Layer, LayerRow, GapKind]] = []
     for kind in _PASSES:
         for layer, row in order[::-1] if kind == "backward" else order:
@@ -52,11 +64,11 @@ def compare(trace: Trace, recording: Recording, side: Side, request: TraceReques
                 row.blamed = True
                 wrong.append((layer, row, kind))
     if not wrong:
-        wrong = [(x, row, "whole") for x, row in order if _is_spoilt_by_fusing(row)]
+        wrong = [(x, row, "whole") for x, row in order if _differs_as_a_whole(row)]
     for layer, row, kind in wrong[:_MOST_FINDINGS]:
         row.blamed = True
         finding = _finding(layer, kind, row.gaps[kind], trace.sides)
-        report.keep(side.explained(finding, layer) if kind in ("forward", "backward") else finding)
+        report.keep(finding if kind == "loaded" else side.explained(finding, layer, kind))
     if more := [row.name for _, row, _ in wrong[_MOST_FINDINGS:]]:
         report.note(f"More layers differ than have a finding: {listed(more)}.")
     if heirs := [row.name for row in trace.layers if not row.blamed and _exceeds(row, "inherited")]:
@@ -68,9 +80,10 @@ def _exceeds(row: LayerRow, kind: GapKind) -> bool:
     return kind in row.gaps and row.gaps[kind].differs
 
 
-def _is_spoilt_by_fusing(row: LayerRow) -> bool:
+def _differs_as_a_whole(row: LayerRow) -> bool:
     whole, chained = row.gaps.get("whole"), row.gaps.get("inherited")
-    return bool(whole and chained and whole.excess > _FUSED_SLACK * max(chained.excess, 1))
+    drift = chained.excess if chained and math.isfinite(chained.excess) else 0
+    return bool(whole and whole.excess > _FUSED_SLACK * max(drift, 1))
 
 
 def _finding(layer: Layer, kind: GapKind, gap: Gap, sides: Sequence[str]) -> Finding:
@@ -79,7 +92,6 @@ def _finding(layer: Layer, kind: GapKind, gap: Gap, sides: Sequence[str]) -> Fin
     if gap.shapes:
         theirs, ours = (shape_text(shape) for shape in gap.shapes)
         cause = f"The shape of {what} is {theirs} on {other}, and {ours} on {reference}."
-        cause += " The layers after it were not compared."
         evidence = []
     else:
         cause = _CAUSES[kind].format(what=what, sides=f"{reference} and {other}", type=layer.type)
@@ -90,7 +102,8 @@ def _finding(layer: Layer, kind: GapKind, gap: Gap, sides: Sequence[str]) -> Fin
         ]
     if settings := _settings(layer):
         evidence.append(f"its settings: {settings}")
-    return Finding(culprit=layer.culprit(), cause=cause, fix=_FIXES[kind], evidence=evidence)
+    fix = _LOADED_FIX if kind == "loaded" else _LAYER_FIX
+    return Finding(culprit=layer.culprit(), cause=cause, fix=fix, evidence=evidence)
 
 
 _CAUSES = {
@@ -99,15 +112,13 @@ _CAUSES = {
     "between {sides}.",
     "backward": "In the backward pass of this {type} layer, given the same input and gradient, "
     "{what} differs between {sides}.",
-    "whole": "Each layer agrees alone, and yet {what} of the whole net differs between {sides}.",
+    "whole": "Each layer agrees alone. Given the net's own files, {what} differs between {sides}.",
 }
 _LAYER_FIX = "Compare the layer's code on the two sides. If the gap is harmless, raise --rtol."
-_FIXES = {
-    "loaded": "Give both sides the same file. If they have it, one of them loads it wrongly.",
-    "forward": _LAYER_FIX,
-    "backward": _LAYER_FIX,
-    "whole": "OpenCV fuses layers. Try net.enableFusion(False), or give in-place layers own tops.",
-}
+_LOADED_FIX = (
+    "Give both sides the same file. If they have it, one of them loads it wrongly. For weights "
+    "that were stored as FP16, raise --rtol and --atol."
+)
 
 
 def _array_name(layer: Layer, gap: Gap) -> str:

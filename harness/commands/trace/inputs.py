@@ -10,53 +10,62 @@ from ...errors import CannotRun
 from ...job.bench import Bench
 from ...job.labels import label_uses
 from ...job.layout import NetLayout
+from ...job.model import Net
 from ...job.report import Report
 from ...job.wiring import given_blobs
 from ...logs.set_up import Shape
 from ...reports.wording import listed, shape_text
-from .request import TraceRequest
+from .request import InputFile, TraceRequest
 
 _MOST_BYTES = 8 << 30  # a blob holds 2**31 floats
 
 
+def drawn_blobs(net: Net, request: TraceRequest) -> list[str]:
+    """The inputs that no --input gives."""
+    names = given_blobs(net)
+    given = {each.blob or name for each in request.inputs for name in names[:1]}
+    return [name for name in names if name not in given]
+
+
 def write_inputs(
-    bench: Bench, report: Report, layout: NetLayout, request: TraceRequest, batch: int | None = None
-) -> dict[str, Path]:
-    """A batch of pictures that is drawn from the seed has at most `batch` of them."""
+    bench: Bench, report: Report, layout: NetLayout, request: TraceRequest, lows: Sequence[float]
+) -> list[dict[str, Path]]:
+    """For each of `lows`, a batch whose drawn values lie between that and 1."""
     names = given_blobs(layout.net)
-    files: dict[str, list[Path]] = {}
+    files: dict[str, list[InputFile]] = {}
     for each in request.inputs:
-        files.setdefault(_blob(each.blob, names, layout), []).append(each.path)
-    arrays = {
-        name: _read(name, layout.shapes[name], paths, request) for name, paths in files.items()
-    }
+        files.setdefault(_blob(each.blob, names, layout), []).append(each)
+    arrays = {name: _read(name, layout.shapes[name], own, request) for name, own in files.items()}
 
     # The blobs that share the first one's batch axis keep in step with it.
     leader = next(iter(arrays or names), None)
     declared = layout.shapes[leader][:1] if leader else ()
     actual = arrays[leader].shape[:1] if leader in arrays else declared
-    if batch and leader and not arrays and len(layout.shapes[leader]) == 4:
-        actual = (min(batch, declared[0]),)
     classes = {use.blob: use.classes or 2 for use in label_uses(layout)}
     markers = [x.param.bottom[1] for x in layout.net.layers if x.type in ("LSTM", "RNN")]
     generator = np.random.RandomState(request.seed)
-    for name in (name for name in names if name not in files):
+    drawn = drawn_blobs(layout.net, request)
+
+    def draw(name: str, low: float) -> np.ndarray:
         shape = layout.shapes[name]
         shape = actual + shape[1:] if shape[:1] == declared else shape
         if name in classes:
-            arrays[name] = generator.randint(max(classes[name], 1), size=shape)
-        elif name in markers:
-            arrays[name] = np.ones(shape)
-            arrays[name][:1] = 0  # each sequence starts at the first step, and goes on
-        else:
-            arrays[name] = generator.uniform(-1, 1, shape)
-    if drawn := [name for name in names if name not in files]:
-        report.note(f"Drew {listed(drawn)} from seed {request.seed}. --input gives real values.")
+            return np.asarray(generator.randint(max(classes[name], 1), size=shape))
+        if name in markers:  # each sequence starts at the first step, and goes on
+            return np.asarray(np.indices(shape)[0] > 0)
+        return generator.uniform(low, 1, shape)
 
-    paths = {name: bench.new_path(".npy") for name in names}
-    for name, path in paths.items():
-        np.save(path, np.asarray(arrays[name], np.float32, order="C"))
-    return paths
+    def write(array: np.ndarray) -> Path:
+        path = bench.new_path(".npy")
+        np.save(path, np.asarray(array, np.float32, order="C"))
+        return path
+
+    if drawn:
+        report.note(f"Drew {listed(drawn)} from seed {request.seed}. --input gives real values.")
+    if request.adjusts and (raw := [each.path.name for each in request.inputs if each.is_array]):
+        report.note(f"--mean and --scale were applied to the pictures, and not to {listed(raw)}.")
+    fixed = {name: write(array) for name, array in arrays.items()}
+    return [fixed | {name: write(draw(name, low)) for name in drawn} for low in lows]
 
 
 def _blob(wanted: str | None, names: list[str], layout: NetLayout) -> str:
@@ -71,14 +80,14 @@ def _blob(wanted: str | None, names: list[str], layout: NetLayout) -> str:
     raise CannotRun(f"--input: {layout.net.document.name} has no input named {wanted}. {known}")
 
 
-def _read(blob: str, shape: Shape, paths: Sequence[Path], request: TraceRequest) -> np.ndarray:
+def _read(blob: str, shape: Shape, files: Sequence[InputFile], request: TraceRequest) -> np.ndarray:
     """The files' samples, one after another."""
     batches = []
-    for path in paths:
+    for file in files:
+        path = file.path
         limits.require_file_within(path, _MOST_BYTES, "input")
         try:
-            is_array = path.suffix.lower() == ".npy"
-            array = _array(path) if is_array else _picture(path, blob, shape, request)
+            array = _array(path) if file.is_array else _picture(path, blob, shape, request)
         except OSError as error:
             raise CannotRun(f"Cannot read --input {path}: {error.strerror}.") from None
         if shape and array.shape == shape[1:]:

@@ -3,9 +3,10 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,48 +18,75 @@ from ...finding import Finding
 from ...job import editing
 from ...job.bench import TASKS_PACKAGE, Bench
 from ...job.model import Layer, Plan
+from ...job.wiring import outputs, wiring
+from ...reports.wording import listed
 from .caffe_side import Told
 from .known import opencv_departures
-from .recording import Recording
+from .recording import Recording, replay_plan
+from .result import GapKind
 
 _ASK = "import cv2; cv2.dnn.readNetFromCaffe; print(cv2.__version__)"
+_CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS)
 
 
 class OpenCvSide:
-    def __init__(self, bench: Bench, plan: Plan, recording: Recording, python: "Python") -> None:
-        self.label, self.plan = f"OpenCV {python.version}", plan
+    def __init__(self, bench: Bench, job: Plan, recording: Recording, python: "Python") -> None:
+        self.label, self.plan = f"OpenCV {python.version}", replay_plan(job, recording)
         self._bench, self._recording, self._python = bench, recording, python
-        net = plan.nets[0]
-        weights = [self._write_weights(number) for number in range(len(net.layers))]
-        whole = bench.new_path(".caffemodel")
-        with open(whole, "wb") as out:  # messages that follow one another are merged
-            out.writelines(path.read_bytes() for path in weights)
-        ends = [n for n, layer in enumerate(net.layers) if self._is_output(n)]
-        self._task: dict[str, Any] = recording.task() | {
-            "pieces": [
-                self._piece([number], [number], path) for number, path in enumerate(weights)
-            ],
-            "whole": self._piece(range(len(net.layers)), ends, whole),
+        self._job = job
+        weights = [self._write_weights(n) for n in range(len(self.plan.nets[0].layers))]
+        self._task: dict[str, Any] = wiring(self.plan) | recording.task()
+        self._task |= {
+            "pieces": [self._piece(number, path) for number, path in enumerate(weights)],
+            "whole": self._whole(weights),
             "answer": bench.new_path(".json"),
         }
 
     def replay(self, tolerance: dict[str, float | None]) -> Told:
-        return list(self._run("replay", tolerance=tolerance)["gaps"])
+        told = self._run("replay", **tolerance)
+        if "refusal" in told:
+            files = listed([self._job.nets[0].document.name, *self._job.weights])
+            cause = f"{self.label} runs each layer alone, and fails on {files} as given."
+            told["failure"] = Finding(
+                culprit=self._job.nets[0].document.culprit(),
+                cause=cause,
+                fix=self._file_fix(),
+                evidence=[" ".join(told["refusal"].split())[-400:]],
+            )
+        return told
 
     def time(self) -> list[float]:
         return list(self._run("time_layers")["seconds"])
 
-    def explained(self, finding: Finding, layer: Layer) -> Finding:
+    def explained(self, finding: Finding, layer: Layer, kind: GapKind) -> Finding:
+        if kind == "whole":
+            return replace(finding, fix=self._file_fix())
         if not (known := list(opencv_departures(layer))):
             return finding
         names, causes, fixes = zip(*known, strict=True)
         cause = " ".join([finding.cause, *causes])
         return replace(finding, culprit=layer.culprit(names[0]), cause=cause, fix=" ".join(fixes))
 
-    def _is_output(self, number: int) -> bool:
-        layers = self.plan.nets[0].layers
-        read = {name for later in layers[number + 1 :] for name in later.param.bottom}
-        return bool(set(layers[number].param.top) - read)
+    def _file_fix(self) -> str:
+        """For what a net's files hold, and its layers alone do not."""
+        net, layers = self._job.nets[0], self._task["layers"]
+        unloaded = [
+            layer["name"]
+            for number, layer in enumerate(layers)
+            if self._recording.path("weights", number, 0).exists()
+            and number not in self._recording.loaded
+        ]
+        feeds = [x.name for x in net.layers if x.is_source and x.type != "Input"]
+        if feeds:
+            return f"OpenCV has no data layers. Put an Input layer in place of {listed(feeds)}."
+        if net.left_out:
+            names = listed([layer.name for layer in net.left_out])
+            return f"OpenCV ignores include and exclude rules. Remove {names} from the file."
+        if any(name.endswith(".h5") for name in self._job.weights):
+            return "OpenCV reads no HDF5 weights. Load them in pycaffe, and call net.save()."
+        if self._job.weights and unloaded:
+            return f"OpenCV runs no fillers, and --weights has nothing for {listed(unloaded)}."
+        return "Try net.enableFusion(False), and give each layer a name and tops of its own."
 
     def _origin(self, blob: str, reader: int) -> tuple[object, ...]:
         """Its name in the recording."""
@@ -68,31 +96,50 @@ class OpenCvSide:
             return "fed", net.fed_blobs.index(blob)
         return "top", maker, list(net.layers[maker].param.top).index(blob)
 
-    def _piece(self, numbers: Sequence[int], ends: list[int], weights: Path) -> dict[str, Any]:
+    def _piece(self, number: int, weights: Path) -> dict[str, Any]:
         net = self.plan.nets[0]
-        layers = [net.layers[number].edited() for number in numbers]
-        for number, layer in zip(numbers, layers, strict=True):
-            layer.param.name = _name(number)
-        taken = layers[0].param.bottom if len(layers) == 1 else net.fed_blobs
-        origins = {blob: self._origin(blob, numbers[0]) for blob in taken}
+        layer = net.layers[number]
+        origins = {blob: self._origin(blob, number) for blob in layer.param.bottom}
         shapes = {blob: self._recording.shape(0, *key) for blob, key in origins.items()}
-        message = editing.with_inputs(net, shapes, layers).message()
-        # Each output gets a reader: OpenCV makes only the tops that are read, and renames layers.
-        outputs: dict[int, list[str]] = {number: [] for number in ends}
-        for number, readers in outputs.items():
-            for top in net.layers[number].param.top:
-                readers.append(f"{_name(number)}_top{len(readers)}")
-                message.layer.add(name=readers[-1], type="Power", bottom=[top], top=readers[-1:])
+        message = editing.with_inputs(net, shapes, [layer]).message()
+        readers = [f"{layer.name}_reader{n}".replace(".", "_") for n in range(len(layer.param.top))]
+        for name, top in zip(readers, layer.param.top, strict=True):
+            # OpenCV makes only the tops that are read.
+            message.layer.add(name=name, type="Power", bottom=[top], top=[name])
         return {
             "text": self._bench.write(message),
             "weights": weights,
             "inputs": list(origins.items()),
-            "outputs": list(outputs.items()),
+            "outputs": [(number, index, name, 0) for index, name in enumerate(readers)],
+        }
+
+    def _whole(self, pieces: list[Path]) -> dict[str, Any]:
+        """The user's own files. Without --weights, the reference's are written out."""
+        net, job, request = self.plan.nets[0], self._job.nets[0], self._bench.request
+        weights = request.resolve(request.weights) if request.weights else self._bench.new_path()
+        if not request.weights:
+            with open(weights, "wb") as out:  # messages that follow one another are merged
+                out.writelines(path.read_bytes() for path in pieces)
+        writers: dict[str, tuple[str, int]] = {}  # of each blob, the last in the file
+        seen: Counter[str] = Counter()
+        for layer in sorted([*job.layers, *job.left_out], key=lambda each: each.path):
+            name = f"{layer.name}_{seen[layer.name]}" if seen[layer.name] else layer.name
+            seen[layer.name] += 1
+            writers |= {top: (name, index) for index, top in enumerate(layer.param.top)}
+        return {
+            "text": request.resolve(request.entry),
+            "weights": weights,
+            "inputs": [(blob, ("fed", index)) for index, blob in enumerate(net.fed_blobs)],
+            "outputs": [
+                (number, index, *writers[layer.param.top[index]])
+                for number, layer in enumerate(net.layers)
+                for index in outputs(net, number)
+            ],
         }
 
     def _write_weights(self, number: int) -> Path:
         model = type(self.plan.nets[0].header)()
-        layer = model.layer.add(name=_name(number))
+        layer = model.layer.add(name=self.plan.nets[0].layers[number].name)
         while (stored := self._recording.path("weights", number, len(layer.blobs))).exists():
             array, blob = np.load(stored), layer.blobs.add()
             blob.shape.dim.extend(array.shape)
@@ -109,17 +156,14 @@ class OpenCvSide:
         told = dict(json.loads(answer.read_text() or "{}"))
         if done.returncode == 0:
             return told
+        if "gaps" in told and -done.returncode in _CRASHES:
+            return told | {"refusal": f"It ended with {signal.Signals(-done.returncode).name}."}
         net, lines = self.plan.nets[0], done.stderr.strip().splitlines()
         layer = None if told.get("layer") is None else net.layers[told["layer"]]
         what = f"the {layer.type} {layer.culprit()}" if layer else net.document.name
         said = [line for line in lines if "error" in line.lower()] or [f"status {done.returncode}"]
         known = "".join(f" {cause}" for _, cause, _ in opencv_departures(layer)) if layer else ""
         raise CannotRun(f"{self.label} cannot run {what}.{known} It says: {said[-1][-300:]}")
-
-
-def _name(number: int) -> str:
-    """OpenCV finds a layer's weights by its name, which two layers of a net may share."""
-    return f"layer{number}"
 
 
 class Python:

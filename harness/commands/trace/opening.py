@@ -38,8 +38,6 @@ def lay_out(bench: Bench, report: Report, plan: Plan) -> NetLayout:
 
 def stop_at_death(report: Report, plan: Plan, run: Run) -> Exception:
     """What to raise for a run that did not end well."""
-    if run.timed_out:
-        return CannotRun("The job was still running at --timeout. Raise it, or lower --iterations.")
     report.keep(job_death(report.catalogue, plan, run), run)
     return Stopped()
 

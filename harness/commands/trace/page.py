@@ -24,7 +24,7 @@ def save_page(trace: Trace, entry: str, path: Path) -> None:
         for line in lines:
             add(section, "p", line.strip())
     notes = add(body, "ul")
-    for sentence in trace.report.checked:
+    for sentence in trace.notes:
         add(notes, "li", sentence)
     body.extend(figure(chart) for chart in _charts(trace) if chart.series)
     body.extend(map(_table, tables(trace)))

@@ -1,11 +1,13 @@
 """The reference's side of a comparison: its weights, its inputs, and what each layer computed."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...errors import CannotRun
 from ...job import editing
 from ...job.bench import Bench
 from ...job.model import Layer, Net, Plan
@@ -13,11 +15,12 @@ from ...job.report import Report, Stopped
 from ...job.wiring import given_blobs, wiring
 from ...reports.wording import counted, listed, shape_text
 from ...targets.running.run import Run
-from .inputs import write_inputs
+from .inputs import drawn_blobs, write_inputs
 from .opening import device_name, lay_out, stop_at_death
 from .request import TraceRequest
 
 _BATCH, _BATCH_FOR_STATISTICS = 2, 4  # the statistics of two samples leave mostly rounding
+_POSITIVE = 0.1  # the least input that is drawn for a net that makes NaN of negative ones
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Recording:
     accumulated: int  # passes over which the weights' gradients add up
     loaded: list[int]  # the layers whose weights came from a file
     random: list[int]
+    spare: int  # the last passes, in which drawn inputs led to NaN. Others stand in for them
+    on_gpu: bool
 
     def path(self, *parts: object) -> Path:
         return self.store / f"{'-'.join(map(str, parts))}.npy"
@@ -63,13 +68,25 @@ def record(
     net = plan.nets[0]
     normalises = any(layer.type == "BatchNorm" for layer in net.layers)
     batch = request.batch or (_BATCH_FOR_STATISTICS if normalises else _BATCH)
-    small = replace(plan, nets=(editing.with_batch(net, batch),))
+    pictures = all(len(sizes) % 4 == 0 for sizes, _ in islice(net.declared_batches(), 1))
+    shrinks_inputs = request.batch or (pictures and not request.inputs)
+    small = (editing.with_samples if shrinks_inputs else editing.with_batch)(net, batch)
+    attempt = Report(report.catalogue)
     try:
-        attempt = Report(report.catalogue)
-        recording, run = _record(bench, attempt, small, request, batch)
-        report.checked += attempt.checked
+        recording = _record(bench, attempt, replace(plan, nets=(small,)), request)
     except Stopped:
-        recording, run = _record(bench, report, plan, request, None)
+        if small.message() == net.message():
+            report.findings += attempt.findings
+            raise
+        attempt = report
+        recording = _record(bench, report, plan, request)
+        report.note(f"The net fails at a batch of {batch}, so it keeps its own.")
+    first = recording.shape(0, "fed", 0) if net.fed_blobs else ()
+    if request.batch and first[:1] > (batch,):
+        raise CannotRun(
+            f"--batch {batch} cannot be applied: {net.fed_blobs[0]} has to stay "
+            f"{shape_text(first)}. Leave the flag out."
+        )
 
     shapes = (
         f"{name} {shape_text(recording.shape(0, 'fed', number))}"
@@ -79,28 +96,42 @@ def record(
         f"Ran {counted(recording.passes, 'batch')} through {net.title}, forward"
         f"{' and backward' * plan.trains}, on {device_name(bench, plan)}: {listed(list(shapes))}."
     )
-    if run["drawn"]:
-        drawn = counted(run["drawn"], "layer")
-        report.note(f"Drew the weights of {drawn} from seed {request.seed}, as they were all 0.")
-    if not run["finite"]:
-        report.note("Some values are not finite. `trace` alone finds the first.")
+    for sentence in attempt.checked:
+        report.note(sentence)
     return replace(recording, label=label)
 
 
-def _record(
-    bench: Bench, report: Report, plan: Plan, request: TraceRequest, batch: int | None
-) -> tuple[Recording, Run]:
-    store, accumulated = bench.new_folder(), min(plan.iter_size, 2)
-    passes = (bench.request.iterations or 1) * accumulated
-    given = {}
-    if request.inputs or given_blobs(plan.nets[0]):
-        given = write_inputs(bench, report, lay_out(bench, report, plan), request, batch)
-    task: dict[str, Any] = wiring(plan) | {
-        "store": store,
-        "passes": passes,
-        "accumulated": accumulated,
-    }
-    run = bench.run_job("tracing.recording.record", plan, given=given, seed=request.seed, **task)
-    if not run.ok:
-        raise stop_at_death(report, plan, run)
-    return Recording("", store, passes, accumulated, run["loaded"], run["random"]), run
+def _record(bench: Bench, report: Report, plan: Plan, request: TraceRequest) -> Recording:
+    """No layer can be compared on NaN. Where our own values make it, positive ones are tried."""
+    net, accumulated = plan.nets[0], min(plan.iter_size, 2)
+    count = (bench.request.iterations or 1) * accumulated
+    layout = lay_out(bench, report, plan) if request.inputs or given_blobs(net) else None
+
+    def run_on(lows: list[float], positive_weights: bool = False) -> tuple[Recording, Run]:
+        given = write_inputs(bench, report, layout, request, lows) if layout else [{}] * len(lows)
+        store = bench.new_folder()
+        task = wiring(plan) | {"store": store, "accumulated": accumulated, "given": given}
+        task |= {"seed": request.seed, "positive_weights": positive_weights}
+        run = bench.run_job("tracing.recording.record", plan, **task)
+        if "with_nan" not in run.values:
+            raise stop_at_death(report, plan, run)
+        found = run["loaded"], run["random"], len(lows) - count, bool(plan.gpus)
+        return Recording("", store, len(lows), accumulated, *found), run
+
+    recording, run = run_on([-1] * count)
+    draws = bool(drawn_blobs(net, request))
+    remedies = {False: draws, True: run["filled"] and (draws or not plan.trains)}
+    for weights in (weights for weights, helps in remedies.items() if helps and run["with_nan"]):
+        other, again = run_on([_POSITIVE] * count * draws + [-1] * count, weights)
+        if set(again["with_nan"]) <= set(range(count, other.passes)):
+            recording, run = other, again
+            tried = listed(["inputs"] * draws + ["weights"] * weights)
+            report.note(f"The drawn values led to NaN, so it ran with positive {tried}.")
+            break
+    else:
+        if run["with_nan"]:
+            report.note("Some values are NaN. `trace` alone finds the first.")
+    if run["drawn"]:
+        drawn = counted(run["drawn"], "layer")
+        report.note(f"Drew the weights of {drawn} from seed {request.seed}, as they were all 0.")
+    return recording

@@ -9,6 +9,10 @@ class InputFile:
     blob: str | None  # None for the net's first input
     path: Path
 
+    @property
+    def is_array(self) -> bool:
+        return self.path.suffix.lower() == ".npy"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TraceRequest:
@@ -17,7 +21,11 @@ class TraceRequest:
     scale: float = 1.0
     seed: int = 0  # of the inputs and weights that nothing gives
     batch: int | None = None  # the most samples to compare on
-    rtol: float = 1e-4
+    rtol: float | None = None
     atol: float | None = None  # None suits it to each blob
     save: Path | None = None
     time: bool = False
+
+    @property
+    def adjusts(self) -> bool:
+        return bool(self.mean) or self.scale != 1

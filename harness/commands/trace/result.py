@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from ...job.report import Report
 from ...job.watching import Event
-from ...reports.finding import finding_json
+from ...reports.finding import exit_status, finding_json
 from ...reports.wording import listed
 
 Range = tuple[float, float]
 Moment = Literal["first", "before", "last"]  # the first iteration, the last but one, and the last
 Quantity = Literal["values", "gradients", "weights", "weight_gradients"]
 # "forward" and "backward" are with the reference's input, and "inherited" with the side's own.
-# "loaded" is of the weights as read from their file, and "whole" of OpenCV's fused net.
+# "loaded" is of the weights as read from their file, and "whole" of OpenCV on the user's files.
 GapKind = Literal["forward", "backward", "inherited", "loaded", "whole"]
 
 
@@ -52,6 +52,7 @@ class LayerRow:
     gaps: dict[GapKind, Gap] = field(default_factory=dict)
     times: list[Timing] = field(default_factory=list)  # in the order of the sides
     blamed: bool = False
+    not_compared: Literal["nan", "random", "missing", "unreached"] | None = None
 
 
 @dataclass
@@ -78,11 +79,25 @@ class Trace:
             return "The job stops before it can be traced."
         if blamed := [row.name for row in self.layers if row.blamed]:
             return f"The two sides differ in {listed(blamed)}."
+        if len(self.sides) > 1 and self.report.failures:
+            return f"The job runs on {self.sides[0]}, and not on {self.sides[1]}."
+        if unseen := [row.name for row in self.layers if row.not_compared]:
+            return f"No verdict: {listed(unseen)} could not be compared. The others agree."
         if len(self.sides) > 1:
-            return f"No layer differs between {self.sides[0]} and {self.sides[1]}."
+            both = any("backward" in row.gaps for row in self.layers)
+            passes = "" if both else " in the forward pass. No backward pass was run"
+            return f"No layer differs between {self.sides[0]} and {self.sides[1]}{passes}."
         if not self.iterations:
             return "It ran. To compare, give --against."
         return "Nothing went wrong" + (", but see the advice." if self.report.findings else ".")
+
+    @property
+    def status(self) -> int:
+        return exit_status(self.report.findings) or (2 if self.report.not_checked else 0)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.report.checked + [f"Not compared: {each}" for each in self.report.not_checked]
 
     def document(self) -> dict[str, Any]:
         event = self.event and {
@@ -98,7 +113,8 @@ class Trace:
             "targets": self.targets,
             "findings": [finding_json(finding) for finding in self.report.findings],
             "checked": self.report.checked,
-            "complete": self.report.complete,
+            "not_checked": self.report.not_checked,
+            "complete": self.report.complete and not self.report.not_checked,
             "event": event,
             "sides": self.sides,
             "iterations": self.iterations,

@@ -61,9 +61,9 @@ def load(path: Path, plan: Plan, store: Path) -> tuple[Recording, dict[str, Any]
                 _extract(archive, name, store)
         numbers = {name: list(map(int, index[name])) for name in ("loaded", "random")}
         label = f"{index['label']} (saved in {path.name})"
-        recording = Recording(
-            label, store, int(index["passes"]), int(index["accumulated"]), **numbers
-        )
+        passes = int(index["passes"]), int(index["accumulated"])
+        spare, on_gpu = int(index.get("spare", 0)), bool(index.get("on_gpu", True))
+        recording = Recording(label, store, *passes, **numbers, spare=spare, on_gpu=on_gpu)
         _require_whole(recording, plan)
         _require_same_inputs(recording, plan, path)
         return recording, dict(index["targets"][0])
@@ -97,7 +97,7 @@ def _extract(archive: zipfile.ZipFile, name: str, store: Path) -> None:
 
 
 def _require_whole(recording: Recording, plan: Plan) -> None:
-    if not 0 < recording.accumulated <= recording.passes:
+    if not 0 < recording.accumulated <= recording.passes - recording.spare:
         raise ValueError("it has no pass")
     net = plan.nets[0]
     wanted: list[tuple[object, ...]] = [("fed", number) for number in range(len(net.fed_blobs))]

@@ -7,9 +7,11 @@ from .result import GapKind, LayerRow, Moment, Quantity, Trace
 from .timing import timing_text
 
 GAP_TITLES: dict[GapKind, str] = {
+    "loaded": "weights",
     "forward": "own, forward",
     "backward": "own, backward",
     "inherited": "with what it inherits",
+    "whole": "from the net's files",
 }
 _QUANTITIES: dict[Quantity, str] = {
     "values": "output",
@@ -63,6 +65,8 @@ def _range(row: LayerRow, moment: Moment, quantity: Quantity) -> str:
 
 def _excess(row: LayerRow, kind: GapKind) -> str:
     gap = row.gaps.get(kind)
+    if row.not_compared and kind == "forward" and not (gap and gap.differs):
+        return "not compared"
     return "" if not gap else "another shape" if gap.shapes else f"{gap.excess:.2g}"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...catalogue.loading import Catalogue
 from ...errors import CannotRun
+from ...job import editing
 from ...job.bench import Bench, open_bench
 from ...job.model import Plan
 from ...job.report import Report, Stopped
@@ -49,6 +50,10 @@ def trace_job(
         bench = benches.enter_context(open_bench(target, job))
         try:
             plan = open_plan(bench, trace.report)
+            if len(plan.gpus) > 1:
+                raise CannotRun(f"--gpu {job.gpu}: `trace` follows one device. Name one.")
+            if request.seed:
+                plan = editing.with_solver(plan, random_seed=request.seed)
             if against is None and not (request.save or request.time):
                 trace_alone(bench, trace, plan, request)
             else:
@@ -81,11 +86,20 @@ def _require_sense(
     if isinstance(against, Path):
         if request.time or request.save:
             raise CannotRun("--time and --save need both sides here, and a saved trace is not.")
-        if request.inputs or request.batch or job.iterations or job.snapshot:
+        if request.inputs or request.batch or request.seed or job.iterations or job.snapshot:
             raise CannotRun(
                 "A saved trace brings its own inputs and weights. "
-                "Leave out --input, --batch, --iterations and --snapshot."
+                "Leave out --input, --batch, --seed, --iterations and --snapshot."
             )
+    if request.adjusts and all(each.is_array for each in request.inputs):
+        raise CannotRun(
+            "--mean and --scale are for the pictures of --input, and there is none. A .npy file "
+            "goes in as it is, and a data layer has its transform_param."
+        )
+    if against is None and (request.rtol, request.atol) != (None, None):
+        raise CannotRun("--rtol and --atol need --against. A saved trace does not keep them.")
+    if against is None and request.batch and not (request.save or request.time):
+        raise CannotRun("--batch needs --against, --save or --time. Alone, a job has its own.")
 
 
 def _against_saved(
@@ -96,7 +110,7 @@ def _against_saved(
     side = _caffe_side(trace, bench, plan, recording, _label(bench, plan))
     side.require_layers()
     trace.sides = [recording.label, side.label]
-    compare(trace, recording, side, request)
+    compare(trace, side, request)
 
 
 def _against_live(
@@ -116,10 +130,10 @@ def _against_live(
 
     sides: list[Side] = [_caffe_side(trace, bench, own, recording, label)]
     if python:
-        sides.append(OpenCvSide(bench, replay_plan(plan, recording), recording, python))
+        sides.append(OpenCvSide(bench, plan, recording, python))
         trace.targets.append({"label": sides[1].label, "kind": "opencv", "python": python.program})
     elif isinstance(against, OwnGpu):
-        on_gpu = replace(plan, gpus=plan.gpus[:1] or (0,))
+        on_gpu = replace(plan, gpus=plan.gpus or (0,))
         sides.append(_caffe_side(trace, bench, on_gpu, recording, _label(bench, on_gpu)))
     elif isinstance(against, Bench):
         there = plan if plan.gpus and against.target.gpu.evidence else replace(plan, gpus=())
@@ -128,7 +142,7 @@ def _against_live(
         trace.targets.append(against.target.describe())
     trace.sides = [side.label for side in sides]
     if against:
-        compare(trace, recording, sides[1], request)
+        compare(trace, sides[1], request)
     if request.time and any(gap.shapes for row in trace.layers for gap in row.gaps.values()):
         trace.report.note(
             "Nothing was timed, because the two sides do not compute the same shapes."

@@ -1,15 +1,17 @@
 """Holds cv2.dnn to a recording. It runs as a script, in an interpreter that need not have Caffe.
 
-OpenCV fuses layers and keeps no blobs, so each layer is also a net of its own.
+OpenCV fuses layers and keeps no blobs, so each layer runs as a net of its own. Then it is given
+the user's files as they are.
 """
 
 import json
 import sys
+from functools import partial
 
 import cv2
 import numpy as np
 
-from .gaps import ROUNDING, Gaps, Store, gap
+from .gaps import Gaps, Store, guessed_terms, sum_sizes
 
 MYPY = False
 if MYPY:
@@ -19,7 +21,10 @@ _TIMED_PASSES = 3
 
 
 class Piece(object):
-    """A net. `inputs` has each input's name, and the last parts of its name in the store."""
+    """A net. `inputs` has each input's name, and the last parts of its name in the store.
+
+    `outputs` has the numbers of a layer and its top, and then OpenCV's name and number for those.
+    """
 
     def __init__(self, facts):
         # type: (dict[str, Any]) -> None
@@ -27,13 +32,22 @@ class Piece(object):
         self.net = vars(cv2.dnn)["readNetFromCaffe"](str(facts["text"]), str(facts["weights"]))
 
     def run(self, arrays):
-        # type: (list[Any]) -> list[list[Any]]
-        """The tops of each of the layers that are its `outputs`."""
+        # type: (list[Any]) -> list[Any]
         for (name, _), array in zip(self.facts["inputs"], arrays):
             self.net.setInput(np.array(array), str(name))
-        outputs = [names for _, names in self.facts["outputs"]]
-        tops = iter(self.net.forward([str(name) for names in outputs for name in names]))
-        return [[np.array(next(tops)) for _ in names] for names in outputs]
+        outputs = self.facts["outputs"]
+        made = self.net.forwardAndRetrieve([str(name) for _, _, name, _ in outputs])
+        return [
+            np.array(tops[n] if n < len(tops) else []) for tops, (_, _, _, n) in zip(made, outputs)
+        ]
+
+    def terms(self, arrays, wanted):
+        # type: (list[Any], Any) -> Any
+        """The size of what a linear layer sums for each element: its result, with no signs."""
+        twin = Piece(self.facts)
+        layer = twin.net.getLayer(1)
+        layer.blobs = [np.abs(blob) for blob in layer.blobs]
+        return sum_sizes(_shaped_as(twin.run([np.abs(x) for x in arrays])[0], wanted), True)
 
     def stored_inputs(self, store, batch):
         # type: (Store, int) -> list[Any]
@@ -49,7 +63,7 @@ def _shaped_as(seen, wanted):
 def _pieces(task):
     # type: (dict[str, Any]) -> Any
     for number, facts in enumerate(task["pieces"]):
-        if facts["outputs"][0][1]:  # a Silence layer has nothing to compare
+        if facts["outputs"]:  # a Silence layer has nothing to compare
             _tell(task, layer=number)
             yield number, Piece(facts)
     _tell(task, layer=None)
@@ -57,34 +71,41 @@ def _pieces(task):
 
 def replay(task):
     # type: (dict[str, Any]) -> None
-    store, gaps = Store(task["store"]), Gaps(len(task["pieces"]))
+    store, gaps = Store(task["store"]), Gaps(len(task["pieces"]), task)
 
-    def hold(kind, batch, number, tops):
-        # type: (str, int, int, list[Any]) -> bool
-        for index, top in enumerate(tops):
-            if store.has(batch, "top", number, index):
-                wanted = store.get(batch, "top", number, index)
-                tops[index] = _shaped_as(top, wanted)
-                found = gap(tops[index], wanted, task["tolerance"], lambda: ROUNDING)
-                if not gaps.add(number, kind, found, "top", index):
-                    return False
-        return True
+    def hold(kind, batch, piece, taken):
+        # type: (str, int, Piece, list[Any]) -> dict[tuple[Any, ...], Any] | None
+        """Its outputs, or None where one has another shape."""
+        gaps.begin(batch, taken)
+        made = {}
+        for top, (number, index, _, _) in zip(piece.run(taken), piece.facts["outputs"]):
+            wanted = store.get(batch, "top", number, index)
+            made["top", number, index] = top = _shaped_as(top, wanted)
+            facts = task["layers"][number]
+            terms = guessed_terms(facts, taken)
+            measured = kind == "forward" and facts["linear"] and len(taken) == 1
+            measure = partial(piece.terms, taken, wanted) if measured else None
+            if "shapes" in gaps.hold((number, kind, "top", index), top, wanted, terms, measure):
+                return None
+        return made
 
     for batch in range(task["passes"]):
         own = {}  # type: dict[tuple[Any, ...], Any]
-        for number, piece in _pieces(task):
+        for _, piece in _pieces(task):
             taken = piece.stored_inputs(store, batch)
-            if not hold("forward", batch, number, piece.run(taken)[0]):
-                return _tell(task, gaps=gaps.worst)
+            if hold("forward", batch, piece, taken) is None:
+                return _tell(task, **gaps.told())
             keys = [tuple(key) for _, key in piece.facts["inputs"]]
-            tops = piece.run([own.get(key, array) for key, array in zip(keys, taken)])[0]
-            hold("inherited", batch, number, tops)
-            own.update((("top", number, index), top) for index, top in enumerate(tops))
+            inherited = [own.get(key, array) for key, array in zip(keys, taken)]
+            own.update(hold("inherited", batch, piece, inherited) or {})
+    _tell(task, **gaps.told())  # which stands if OpenCV crashes on the user's files
+    try:
         whole = Piece(task["whole"])
-        answers = whole.run(whole.stored_inputs(store, batch))
-        for (number, _), tops in zip(task["whole"]["outputs"], answers):
-            hold("whole", batch, number, tops)
-    return _tell(task, gaps=gaps.worst)
+        for batch in range(task["passes"] if task["whole"]["outputs"] else 0):
+            hold("whole", batch, whole, whole.stored_inputs(store, batch))
+    except cv2.error as error:
+        return _tell(task, refusal=str(error), **gaps.told())
+    return _tell(task, **gaps.told())
 
 
 def time_layers(task):
@@ -95,7 +116,7 @@ def time_layers(task):
         taken, ticks = piece.stored_inputs(store, 0), []
         for _ in range(1 + _TIMED_PASSES):
             piece.run(taken)
-            readers = len(piece.facts["outputs"][0][1])
+            readers = len(piece.facts["outputs"])
             ticks.append(float(piece.net.getPerfProfile()[1].ravel()[:-readers].sum()))
         seconds[number] = min(ticks[1:]) / cv2.getTickFrequency()
     _tell(task, seconds=seconds)

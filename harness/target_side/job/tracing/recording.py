@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ...closeness import compare
 from ..session import tell
 from .gaps import Store
-from .stepping import Step, Stepper, fill, gradient, load_given, values
+from .stepping import Step, Stepper, fill, gradient, load_given, seed_numpy, values
 
 MYPY = False
 if MYPY:
@@ -25,10 +26,13 @@ def record(task):
     drawn = sum(_draw_weights(step, generator) for step in computing if step not in loaded)
     for step in computing:
         for index, blob in enumerate(step.weights):
+            if task["positive_weights"] and step not in loaded and blob.count:
+                blob.data[...] = _averaging(blob.data)
             store.put(values(blob), "weights", numbers[step.number], index)
 
-    given, random, finite = load_given(task), set(), True
-    for batch in range(task["passes"]):
+    random = set()
+    for batch, paths in enumerate(task["given"]):
+        given = load_given(paths)
         stepper.feed(given)
         for name in given:
             store.put(given[name], batch, "fed", task["fed"].index(name))
@@ -40,17 +44,17 @@ def record(task):
                 continue
             if _forward(stepper, step, store, batch, numbers[step.number]):
                 random.add(numbers[step.number])
-            finite = finite and all(np.isfinite(values(blob)).all() for blob in step.tops)
         if stepper.solver:
             if batch % task["accumulated"] == 0:
                 stepper.clear_gradients()
             for step in reversed(computing):
-                _backward(stepper, step, store, batch, numbers[step.number])
+                _backward(stepper, step, store, (batch, numbers[step.number]), generator)
     tell(
         loaded=[numbers[step.number] for step in loaded if step.weights],
         drawn=drawn,
         random=sorted(random),
-        finite=bool(finite),
+        filled=any(step.weights for step in computing if step not in loaded),
+        with_nan=list(store.with_nan),
     )
     return stepper
 
@@ -69,6 +73,13 @@ def _draw_weights(step, generator):
     return any(blob is step.weights[0] for blob in empty)
 
 
+def _averaging(weights):
+    # type: (Any) -> Any
+    """Positive, and such that the outputs do not grow from layer to layer."""
+    sizes = np.abs(weights)
+    return sizes / max(sizes.sum() / len(sizes), 1) if sizes.ndim > 1 else sizes
+
+
 def _forward(stepper, step, store, batch, number):
     # type: (Stepper, Step, Store, int, int) -> bool
     """Whether the layer is random."""
@@ -76,10 +87,11 @@ def _forward(stepper, step, store, batch, number):
     before = [np.array(values(blob)) for blob in changing]
     doubted = step.facts["may_be_random"] and not batch
     taken = [np.array(values(stepper.blobs[name])) for name in step.facts["bottoms"] if doubted]
+    seed_numpy(batch, number)
     stepper.forward(step)
     random = bool(step.facts["random"])
     if doubted and (not step.weights or step.facts["type"] == "Python"):
-        random = _varies(stepper, step, taken)
+        random = _varies(stepper, step, taken, number)
     for index, blob in enumerate(step.tops):
         store.put(values(blob), batch, "top", number, index)
     for index, blob in enumerate(changing):
@@ -88,25 +100,35 @@ def _forward(stepper, step, store, batch, number):
     return random
 
 
-def _varies(stepper, step, taken):
-    # type: (Stepper, Step, list[Any]) -> bool
+def _varies(stepper, step, taken, number):
+    # type: (Stepper, Step, list[Any], int) -> bool
     """Its tops are cleared each time, so that a layer that adds to them does not seem random."""
-    answers = set()
+    first = []  # type: list[Any]
     for _ in range(_TRIES):
         for blob in step.tops:
             values(blob)[...] = 0
         for blob, array in zip(step.bottoms, taken):
             fill(blob, array)
+        seed_numpy(0, number)
         stepper.forward(step)
-        answers.add(hash(b"".join(values(blob).tobytes() for blob in step.tops)))
-    return len(answers) > 1
+        first = first or [np.array(values(blob)) for blob in step.tops]
+        for blob, wanted in zip(step.tops, first):
+            found = compare(values(blob), wanted)
+            if "shapes" in found or found.get("count", 0) > found.get("nan", 0):
+                return True
+    return False
 
 
-def _backward(stepper, step, store, batch, number):
-    # type: (Stepper, Step, Store, int, int) -> None
+def _backward(stepper, step, store, place, generator):
+    # type: (Stepper, Step, Store, tuple[int, int], Any) -> None
+    (batch, number), runs = place, step.awaited or step.learning
     stepper.sum_gradients(step)
-    for index in step.split_tops if step.awaited or step.learning else []:
+    for index in step.split_tops if runs else []:
         store.put(gradient(step.tops[index]), batch, "sum", number, index)
+    if runs and step.under_loss and not any(gradient(blob).any() for blob in step.tops):
+        for index, blob in enumerate(step.tops):  # a gradient of 0 would hide every difference
+            gradient(blob)[...] = generator.uniform(-1, 1, gradient(blob).shape)
+            store.put(gradient(blob), batch, "drawn", number, index)
     stepper.backward(step)
     for index in step.awaited:
         store.put(gradient(step.bottoms[index]), batch, "gradient", number, index)

@@ -9,22 +9,26 @@ from functools import partial
 
 import numpy as np
 
+from ...closeness import ROUNDING, RTOL
 from ..session import tell
-from .gaps import ROUNDING, Gaps, Store, gap, mean_size
-from .stepping import Step, Stepper, fill, gradient, values
+from .gaps import Gaps, Store, guessed_terms, sum_sizes, usual_size
+from .stepping import Step, Stepper, fill, gradient, seed_numpy, values
 
 MYPY = False
 if MYPY:
     from typing import Any
 
 _TIMED_PASSES = 3
+_CHANCE = 6  # standard deviations
 
 
 class Replay(object):
     def __init__(self, task):
         # type: (dict[str, Any]) -> None
         self.task, self.stepper, self.store = task, Stepper(task), Store(task["store"])
-        self.gaps = Gaps(len(self.stepper.steps))
+        self.gaps = Gaps(len(self.stepper.steps), task)
+        self._own_weights = {}  # type: dict[tuple[int, int], Any]  # as loaded, where they differ
+        self._masks = {}  # type: dict[int, Any]  # Dropout's: 1 kept, -1 dropped and 0 not known
 
     def feed(self, batch):
         # type: (int) -> None
@@ -40,20 +44,25 @@ class Replay(object):
         sizes = [[blob.count for blob in step.weights], [array.size for array in stored]]
         if sizes[0] != sizes[1]:
             found = {"excess": float("inf"), "shapes": sizes}
-            return self.gaps.add(step.number, "forward", found, "weights", 0)
-        for blob, array in zip(step.weights, stored):
+            self.gaps.add((step.number, "forward", "weights", 0), found)
+            return False
+        for index, (blob, array) in enumerate(zip(step.weights, stored)):
+            array = self._own_weights.get((step.number, index), array)
             values(blob).reshape(-1)[...] = array.ravel()
         return True
 
     def compare_loaded(self):
         # type: () -> None
+        """Weights that differ stay as they are, so that the errors which they cause are seen."""
         for step in self.stepper.steps:
             if step.number in self.task["loaded"] or step.number in self.stepper.job.loaded[0]:
                 for index, blob in enumerate(step.weights):
                     if self.store.has("weights", step.number, index):
                         wanted = self.store.get("weights", step.number, index).ravel()
-                        found = gap(values(blob).ravel(), wanted, {"atol": 0, "rtol": ROUNDING})
-                        self.gaps.add(step.number, "loaded", found, "weights", index)
+                        place = step.number, "loaded", "weights", index
+                        seen = values(blob).ravel()
+                        if self.gaps.hold(place, seen, wanted, rtol=ROUNDING)["excess"]:
+                            self._own_weights[step.number, index] = np.array(seen)
 
     def forward(self, batch, kind):
         # type: (int, str) -> bool
@@ -62,13 +71,24 @@ class Replay(object):
         for step in self.stepper.steps:
             if not batch and not self.set_weights(step):
                 return False
+            changing = step.weights if step.facts["may_change_weights"] else []
+            before = [np.array(values(blob)) for blob in changing]
+            self.stepper.forward(step, run=False)
+            taken = [values(blob) for blob in step.bottoms]
+            self.gaps.begin(batch, taken)
+            terms = guessed_terms(step.facts, taken)
+            undropped = np.array(taken[0]) if step.facts["drops"] else None
+            seed_numpy(batch, step.number)
             self.stepper.forward(step)
-            floor = partial(_forward_floor, step)
-            for index, blob in enumerate(step.tops):
-                if not self._hold(step, kind, (batch, "top", index), values(blob), floor):
+            for index in range(len(step.tops)):
+                if not self._hold(step, kind, (batch, "top", index), terms, undropped):
                     return False
-            for index, blob in enumerate(step.weights if kind == "forward" else []):
-                self._hold(step, kind, (batch, "kept", index), values(blob), floor)
+            for index, blob in enumerate(changing if kind == "forward" else []):
+                if self.store.has(batch, "kept", step.number, index):
+                    self._hold(step, kind, (batch, "kept", index), terms)
+                else:
+                    self.gaps.hold((step.number, kind, "kept", index), values(blob), before[index])
+                    values(blob)[...] = before[index]
         return True
 
     def backward(self, batch):
@@ -77,75 +97,114 @@ class Replay(object):
             self.stepper.clear_gradients()
         for step in reversed(self.stepper.steps):
             self.stepper.sum_gradients(step)
-            for index in step.split_tops:
-                self._hold(step, "backward", (batch, "sum", index), gradient(step.tops[index]))
-            pull = sum(float(np.abs(gradient(blob)).sum()) for blob in step.tops)
+            runs = step.under_loss or self.task["forces_backward"]
+            if not (runs and (step.awaited or step.learning)):
+                continue
+            taken = [values(blob) for blob in step.bottoms]
+            self.gaps.begin(batch, taken + [gradient(blob) for blob in step.tops])
+            for index, blob in enumerate(step.tops):
+                if index in step.split_tops:
+                    self._hold(step, "backward", (batch, "sum", index))
+                if self.store.has(batch, "drawn", step.number, index):
+                    gradient(blob)[...] = self.store.get(batch, "drawn", step.number, index)
+            pulls = [gradient(blob) for blob in step.tops]
+            pull = sum(usual_size(array) * np.count_nonzero(array) for array in pulls)
+            undropped = np.array(pulls[0]) if step.facts["drops"] else None
             self.stepper.backward(step)
             for index in step.awaited:
-                floor = partial(_gradient_floor, step, pull, step.bottoms[index])
-                seen = gradient(step.bottoms[index])
-                self._hold(step, "backward", (batch, "gradient", index), seen, floor)
+                terms = _gradient_terms(step, pull, step.bottoms[index]) * step.facts["cancels"]
+                self._hold(step, "backward", (batch, "gradient", index), terms, undropped)
             for index in step.learning:
-                floor = partial(_weight_floor, step, pull, step.weights[index])
-                seen = gradient(step.weights[index])
-                self._hold(step, "backward", (batch, "weight_gradient", index), seen, floor)
+                terms = partial(_weight_terms, step, pull, index)
+                self._hold(step, "backward", (batch, "weight_gradient", index), terms)
 
-    def _hold(self, step, kind, key, seen, floor=lambda: 0.0):
+    def _hold(self, step, kind, key, terms=0.0, undropped=None):
         # type: (Step, str, tuple[int, str, int], Any, Any) -> bool
+        """False where the shapes differ, after which nothing can be compared."""
         batch, what, index = key
-        if what != "top" and not self.store.has(batch, what, step.number, index):
+        if not self.store.has(batch, what, step.number, index):
+            self.gaps.not_compared[step.number] = "missing"
             return True
-        wanted, tolerance = self.store.get(batch, what, step.number, index), self.task["tolerance"]
-        if what in ("kept", "weight_gradient") and wanted.size == seen.size:
-            wanted = wanted.reshape(seen.shape)  # old builds give weights four axes
-        random = step.number in self.task["random"] and what != "sum"
-        if random and seen.shape != wanted.shape and what == "top":
-            fill(step.tops[index], wanted)
-            return True
-        compared = seen
-        if random and seen.shape == wanted.shape:
-            # What both sides' Dropout lets through must agree. Of other random layers nothing need.
-            shared = (seen != 0) & (wanted != 0) & (step.facts["type"] == "Dropout")
-            compared = np.where(shared, seen, wanted)
-        found = gap(compared, wanted, tolerance, floor)
-        if found.get("count") and what == "gradient" and step.facts["takes_maximum"]:
-            found = gap(
-                _ties_alike(seen, wanted, values(step.bottoms[0])), wanted, tolerance, floor
-            )
-        if not self.gaps.add(step.number, kind, found, what, index):
+        part = values if what in ("top", "kept") else gradient
+        others = step.bottoms if what == "gradient" else step.weights
+        blob = (step.tops if what in ("top", "sum") else others)[index]
+        seen, stored = part(blob), self.store.get(batch, what, step.number, index)
+        if what in ("kept", "weight_gradient") and stored.size == seen.size:
+            stored = stored.reshape(seen.shape)  # old builds give weights four axes
+        random, wanted = step.number in self.task["random"] and what != "sum", stored
+        if undropped is not None and seen.shape == stored.shape:
+            wanted = self._as_dropped(step, what, seen, stored, undropped)
+        elif random and undropped is None:
+            wanted = None
+        elif what == "gradient" and step.facts["takes_maximum"] and seen.shape == stored.shape:
+            seen = _ties_alike(seen, stored, values(step.bottoms[0]))
+        found = {}  # type: dict[str, Any]
+        if wanted is not None:
+            measured = step.facts["linear"] and kind != "inherited" and what != "sum"
+            measure = partial(self._terms, step, part, blob) if measured else None
+            found = self.gaps.hold((step.number, kind, what, index), seen, wanted, terms, measure)
+        elif kind != "inherited":
+            self.gaps.not_compared[step.number] = "random"
+        if "shapes" in found:
             return False
-        if random or (found["excess"] and kind != "inherited"):
-            seen[...] = wanted
+        if random and what == "top":
+            fill(blob, stored)
+        elif kind != "inherited" and seen.shape == stored.shape:
+            part(blob)[...] = stored
         return True
 
+    def _terms(self, step, part, result):
+        # type: (Step, Any, Any) -> Any
+        """The size of what a linear layer sums for each element: its result, with no signs."""
+        blobs = step.bottoms + step.weights + step.tops
+        kept = [(each, blob, np.array(each(blob))) for each in {values, part} for blob in blobs]
+        for each, blob, array in kept:
+            each(blob)[...] = np.abs(array)
+        run = self.stepper.net._forward if part is values else self.stepper.net._backward
+        run(step.place, step.place)
+        sizes = sum_sizes(part(result), bool(self.task["gpus"] or self.task["on_gpu"]))
+        for each, blob, array in kept:
+            each(blob)[...] = array
+        return sizes
 
-def _forward_floor(step):
-    # type: (Step) -> float
-    return ROUNDING * min([1.0] + [mean_size(values(blob)) for blob in step.bottoms[:1]])
+    def _as_dropped(self, step, what, seen, wanted, taken):
+        # type: (Step, str, Any, Any, Any) -> Any
+        """What the reference would give with this side's mask. None if either side kept nothing."""
+        ours, theirs, there = seen != 0, (wanted != 0) & (taken != 0), np.count_nonzero(taken)
+        if what == "top":
+            self._masks[step.number] = np.where(ours, 1, -1) * (taken != 0)
+        if abs(int(ours.sum()) - int(theirs.sum())) > _CHANCE * (there / 2.0) ** 0.5:
+            return wanted  # they drop different shares
+        kept = self._masks[step.number] + ours > 0
+        if not (kept.any() and theirs.any()):
+            return None if there else wanted
+        scaled = usual_size(wanted[theirs] / taken[theirs]) * taken
+        return np.where(kept, np.where(theirs, wanted, scaled), 0)
 
 
-def _gradient_floor(step, pull, bottom):
+def _gradient_terms(step, pull, bottom):
     # type: (Step, float, Any) -> float
     """`pull` is the size of all the gradient that came in. A loss shares it among its samples."""
     array = values(bottom)
     is_loss = all(blob.count == 1 for blob in step.tops[:1]) and array.ndim > 1
-    return float(ROUNDING * pull / max(array.size // (array.shape[1] if is_loss else 1), 1))
+    return float(pull / max(array.size // (array.shape[1] if is_loss else 1), 1))
 
 
-def _weight_floor(step, pull, weights):
-    # type: (Step, float, Any) -> float
+def _weight_terms(step, pull, index):
+    # type: (Step, float, int) -> float
     """The bias before a BatchNorm has a gradient of 0, of which only rounding is left."""
-    array = values(weights)
-    inputs = [mean_size(values(blob)) for blob in step.bottoms[:1]]
-    size = inputs[0] if inputs and weights is step.weights[0] else 1.0
-    return float(ROUNDING * pull * size / len(np.atleast_1d(array)))
+    size = usual_size(values(step.bottoms[0])) if step.bottoms and not index else 1.0
+    return float(pull * size / len(np.atleast_1d(values(step.weights[index]))))
 
 
 def _ties_alike(seen, wanted, taken):
     # type: (Any, Any, Any) -> Any
     """MAX pooling may give the gradient to any of equal inputs, so theirs are compared as sums."""
     seen, planes = np.array(seen), (-1, int(np.prod(taken.shape[2:])))
-    for ours, theirs, plane in zip(*[array.reshape(planes) for array in (seen, wanted, taken)]):
+    arrays = [array.reshape(planes) for array in (seen, wanted, taken)]
+    apart = np.abs(arrays[0] - arrays[1]) > RTOL * np.abs(arrays[1])
+    for number in np.flatnonzero(apart.any(axis=1)):
+        ours, theirs, plane = [array[number] for array in arrays]
         groups = np.unique(plane, return_inverse=True)[1]
         left = np.bincount(groups, ours - theirs) / np.bincount(groups)
         ours[...] = theirs + left[groups]
@@ -166,7 +225,7 @@ def replay(task):
         else:
             for batch in range(task["passes"]):
                 net.forward(batch, "inherited")
-    tell(gaps=net.gaps.worst)
+    tell(**net.gaps.told())
     return net
 
 

@@ -53,7 +53,7 @@ class Stepper(object):
     def __init__(self, task):
         # type: (dict[str, Any]) -> None
         if hasattr(caffe, "set_random_seed"):
-            caffe.set_random_seed(1)  # a solver sets its own
+            caffe.set_random_seed(1 + task.get("seed", 0))  # a solver sets its own
         self.job = Opened(task["job"])
         self.solver, self.net = self.job.solver, self.job.nets[0]
         self.blobs = dict(zip(self.net._blob_names, self.net._blobs))
@@ -141,7 +141,13 @@ class Stepper(object):
             fill(self.blobs[name], array)
 
 
-def load_given(task):
-    # type: (dict[str, Any]) -> dict[str, Any]
+def load_given(paths):
+    # type: (dict[str, str]) -> dict[str, Any]
     """The values of the blobs that no data layer fills."""
-    return {name: np.load(path) for name, path in task["given"].items()}
+    return {name: np.load(path) for name, path in paths.items()}
+
+
+def seed_numpy(batch, number):
+    # type: (int, int) -> None
+    """A Python layer that draws from NumPy then draws the same on both sides."""
+    np.random.seed([batch, number])

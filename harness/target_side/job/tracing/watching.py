@@ -53,7 +53,7 @@ class Watch(object):
     def __init__(self, task):
         # type: (dict[str, Any]) -> None
         self.task, self.stepper = task, Stepper(task)
-        self.stepper.feed(load_given(task))
+        self.stepper.feed(load_given(task["given"]))
         net = self.stepper.net
         self._weighted = [(blob, w) for blob, w in zip(net._blobs, net._blob_loss_weights) if w]
         self.course = Course(task["measured"])
