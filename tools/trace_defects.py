@@ -124,10 +124,11 @@ def try_healthy(folder: Path, sound: Target) -> bool:
                     if kind != "inherited"
                 )
                 worst = max((gap.excess for gap in gaps), default=float("nan"))
-                traces, alarms = traces + 1, alarms + bool(blamed(found))
-                sides, named = " and ".join(found.sides), ", ".join(blamed(found))
+                traces, alarms = traces + 1, alarms + bool(found.status or blamed(found))
+                sides = " and ".join(found.sides)
+                named = ", ".join(blamed(found) + found.report.not_checked)
                 print(f"| `{name}` | {sides} | {worst:.2g} | {named} |", flush=True)
-    print(f"\n{alarms} of {traces} comparisons of sound builds gave a finding.")
+    print(f"\n{alarms} of {traces} comparisons of sound builds gave a finding, or no verdict.")
     return not alarms
 
 

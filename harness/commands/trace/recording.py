@@ -110,8 +110,8 @@ def _record(bench: Bench, report: Report, plan: Plan, request: TraceRequest) -> 
     def run_on(lows: list[float], positive_weights: bool = False) -> tuple[Recording, Run]:
         given = write_inputs(bench, report, layout, request, lows) if layout else [{}] * len(lows)
         store = bench.new_folder()
-        task = wiring(plan) | {"store": store, "accumulated": accumulated, "given": given}
-        task |= {"seed": request.seed, "positive_weights": positive_weights}
+        task: dict[str, Any] = {"store": store, "accumulated": accumulated, "given": given}
+        task |= wiring(plan) | {"seed": request.seed, "positive_weights": positive_weights}
         run = bench.run_job("tracing.recording.record", plan, **task)
         if "with_nan" not in run.values:
             raise stop_at_death(report, plan, run)

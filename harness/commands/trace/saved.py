@@ -59,11 +59,11 @@ def load(path: Path, plan: Plan, store: Path) -> tuple[Recording, dict[str, Any]
             _require_same_net(index, plan, path)
             for name in index["arrays"]:
                 _extract(archive, name, store)
-        numbers = {name: list(map(int, index[name])) for name in ("loaded", "random")}
+        loaded, random = (list(map(int, index[name])) for name in ("loaded", "random"))
         label = f"{index['label']} (saved in {path.name})"
         passes = int(index["passes"]), int(index["accumulated"])
         spare, on_gpu = int(index.get("spare", 0)), bool(index.get("on_gpu", True))
-        recording = Recording(label, store, *passes, **numbers, spare=spare, on_gpu=on_gpu)
+        recording = Recording(label, store, *passes, loaded, random, spare, on_gpu)
         _require_whole(recording, plan)
         _require_same_inputs(recording, plan, path)
         return recording, dict(index["targets"][0])

@@ -38,7 +38,7 @@ class Flaw(object):
         self.kind = _NAN if np.isnan(top) else _OVERFLOW if top == np.inf else _MASK
         self.key, self.causes = (place, self.kind), causes
         wrong = ~np.isfinite(array)
-        worst = {_NAN: np.isnan, _OVERFLOW: np.isposinf, _MASK: np.isneginf}[self.kind](array)
+        worst = wrong if self.kind == _MASK else np.isnan(array) | (array == top)
         at = tuple(map(int, np.unravel_index(worst.argmax(), array.shape))) if array.ndim else ()
         by_row = array.ndim and place[2] in ("values", "gradients")
         self.reached = set(_rows(wrong) if by_row else ())
