@@ -88,6 +88,8 @@ def own_fork(managed, tmp_path_factory):
         optional GainParameter gain_param = 900;
         optional RoiMeanParameter roi_mean_param = 901;
         optional BoxLossParameter box_loss_param = 902;
+        optional CentroidLossParameter centroid_loss_param = 903;
+        optional SweepParameter sweep_param = 904;
     """
     text = proto.read_text().replace(opening, opening + fields)
     proto.write_text(text + (additions / "additions.proto").read_text())

@@ -13,6 +13,7 @@ SOUND = {
     "Binary": "forward",
     "BoxLoss": "gradient",
     "BoxedData": "forward",
+    "CentroidLoss": "gradient",
     "Cube": "gradient",
     "Double": "gradient",
     "Floor": "forward",
@@ -27,6 +28,7 @@ DEFECTS = {
     "First": "depends on a sample's place in the batch",
     "Needy": "gradient data1 when only data1 needs a gradient",
     "Crash": "it died in the forward pass: SIGSEGV",
+    "Cumulative": "bidir: true",
     "Forgetful": "gradient checked[0] must add up over passes",
     "Gain": "shared: false",
     "Hang": "no end within the time limit",
@@ -121,6 +123,22 @@ def test_a_defect_fails_its_own_layer_alone(own, kind):
 
 def test_only_the_setting_that_is_wrong_is_blamed(own):
     assert len(own.results["Gain", "cpu"]["reason"].splitlines()) == 1
+
+
+def test_a_type_is_not_given_rois_for_the_letters_in_its_name(own):
+    for kind, takes_rois in (("CentroidLoss", False), ("RoiMean", True)):
+        nets = "".join(own.results[kind, "gpu"]["files"].values())
+        assert ('input: "rois1"' in nets) == takes_rois
+
+
+def test_switches_are_tried_and_kept_whatever_their_names(own, run, tmp_path):
+    assert "save_memory: true" in own.results["Cumulative", "cpu"]["reason"]
+    (tmp_path / "net.prototxt").write_text(
+        'input: "x" input_shape { dim: 2 dim: 3 }\n'
+        'layer { name: "a" type: "Cumulative" bottom: "x" top: "a" sweep_param { bidir: true } }'
+    )
+    given = run("own-Cumulative", "--layers-from=net.prototxt", "--device=cpu")
+    assert given.results["Cumulative", "cpu"]["reason"].startswith("net.prototxt, layer a ")
 
 
 def test_devices_that_disagree_fail_the_gpu(own):

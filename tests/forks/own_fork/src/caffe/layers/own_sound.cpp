@@ -62,6 +62,25 @@ OWN_LAYER(Scatter, Layer)
   BACKWARD(cpu) { EACH DX = top[0]->cpu_diff()[Place(bottom, i)]; }
 END_LAYER(Scatter);
 
+// Its name has "roi" in it. It takes rows, and a label for each, which is that row's centre.
+OWN_LAYER(CentroidLoss, LossLayer)
+  Dtype Gap(BLOBS bottom, int i) {
+    const int label = bottom[1]->cpu_data()[i / bottom[0]->count(1)];
+    CHECK_LT(label, this->layer_param_.centroid_loss_param().centres());
+    return X - label;
+  }
+  void Reshape(BLOBS bottom, BLOBS top) {
+    CHECK_GT(this->layer_param_.centroid_loss_param().centres(), 0);
+    top[0]->Reshape(vector<int>());
+  }
+  FORWARD(cpu) {
+    Dtype sum = 0;
+    EACH sum += Gap(bottom, i) * Gap(bottom, i) / 2;
+    top[0]->mutable_cpu_data()[0] = sum / bottom[0]->count();
+  }
+  BACKWARD(cpu) { EACH DX = top[0]->cpu_diff()[0] * Gap(bottom, i) / bottom[0]->count(); }
+END_LAYER(CentroidLoss);
+
 OWN_LAYER(Picky, NeuronLayer)
   FORWARD(cpu) { EACH { CHECK(X == 42) << "takes only the answer"; Y = X; } }
   BACKWARD(cpu) {}

@@ -77,4 +77,13 @@ OWN_LAYER(Hang, NeuronLayer)
   BACKWARD(cpu) {}
 END_LAYER(Hang);
 
+// Its gradient is wrong with either of two switches, whose names have "dir" and "save" in them.
+OWN_LAYER(Cumulative, NeuronLayer)
+  FORWARD(cpu) {
+    const SweepParameter& settings = this->layer_param_.sweep_param();
+    EACH Y = X * X * (1 + settings.bidir() + 2 * settings.save_memory());
+  }
+  BACKWARD(cpu) { EACH DX = 2 * X * DY; }
+END_LAYER(Cumulative);
+
 }  // namespace caffe
