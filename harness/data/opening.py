@@ -19,6 +19,8 @@ from .stores import LevelDb, Lmdb
 def dataset_of(param: Any, folder: Path, schema: Schema) -> Dataset | None:
     """None for a layer that only Caffe can read for us."""
     record = named(param.type)
+    if not record.scannable:
+        return None
     if record.reads == "image list":
         return ImageList(param, folder)
     if record.reads == "hdf5 list":

@@ -13,13 +13,6 @@ from .files import learned_net
 from .model import Layer, Net, Plan, texts
 from .request import JobRequest
 
-_SOURCES: dict[tuple[str, str], Role] = {
-    ("ImageData", "image_data_param.source"): "image list",
-    ("WindowData", "window_data_param.source"): "image list",
-    ("HDF5Data", "hdf5_data_param.source"): "hdf5 list",
-    ("Data", "data_param.source"): "database",
-}
-
 
 @dataclass(frozen=True)
 class Input:
@@ -43,8 +36,11 @@ def inputs_of(request: JobRequest, plan: Plan) -> Iterator[Input]:
             yield Input(model, "weights", culprit)
     for net in plan.nets:
         for layer in (layer for layer in net.layers if layer.is_source):
+            roles: dict[str, Role | None] = {
+                f"{own}.source": layer.record.reads for own in layer.record.params
+            }
             for dotted, owner, field in texts(layer.param):
-                role = "mean" if field == "mean_file" else _SOURCES.get((layer.type, dotted))
+                role = "mean" if field == "mean_file" else roles.get(dotted)
                 if role:
                     yield Input(getattr(owner, field), role, layer.culprit(dotted), (net, layer))
 

@@ -3,21 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ..observed.data import Meaning
 from .layout import NetLayout
 from .model import Layer, Net, fields
 
-# Type: (its bottom of labels, the message that has its axis, the one that has its ignore_label).
-_CLASS_READERS = {
-    "SoftmaxWithLoss": (1, "softmax_param", "loss_param"),
-    "InfogainLoss": (1, "infogain_loss_param", "loss_param"),
-    "Accuracy": (1, "accuracy_param", "accuracy_param"),
-    "MultinomialLogisticLoss": (1, None, None),
-    "HingeLoss": (1, None, None),
-}
-_KEEPING_VALUES = ("Split", "Flatten", "Reshape")
+# With one of these switches on, a detector does not read its boxes' classes.
+_CLASSLESS = ("map_object_to_agnostic", "class_agnostic", "agnostic")
 
 
 @dataclass(frozen=True)
@@ -38,7 +30,7 @@ class LabelUse:
             return "picture" if self.pictures else "box class"
         if self.classes is None:
             return "probability"
-        return "index" if self.layer.type == "Embed" else "class"
+        return "index" if self.layer.record.labels == (0, "index") else "class"
 
     @property
     def allowed(self) -> str:
@@ -61,7 +53,7 @@ def label_uses(layout: NetLayout) -> Iterator[LabelUse]:
 
 def _origin(net: Net, blob: str, before: int) -> tuple[int | None, int]:
     writer = net.producer(blob, before)
-    while writer is not None and net.layers[writer].type in _KEEPING_VALUES:
+    while writer is not None and net.layers[writer].record.keeps_values:
         blob = net.layers[writer].param.bottom[0]
         writer = net.producer(blob, writer)
     return writer, 0 if writer is None else list(net.layers[writer].param.top).index(blob)
@@ -72,7 +64,7 @@ def _box_classes(layout: NetLayout, number: int) -> Iterator[LabelUse]:
     layer = layout.net.layers[number]
     counting = (owner for _, owner, field in fields(layer.param) if field.name == "num_classes")
     settings = next(counting, None)
-    if settings is None or any("agnostic" in f.name and on for f, on in settings.ListFields()):
+    if settings is None or any(getattr(settings, name, 0) for name in _CLASSLESS):
         return
     background = getattr(settings, "background_label_id", None)
     for blob in layer.param.bottom:
@@ -85,12 +77,13 @@ def _box_classes(layout: NetLayout, number: int) -> Iterator[LabelUse]:
 def _picture_numbers(layout: NetLayout, number: int) -> Iterator[LabelUse]:
     """An ROI starts with the number of its picture, and BatchReindex takes only such numbers."""
     net, layer = layout.net, layout.net.layers[number]
-    if len(layer.param.bottom) < 2 or layer.type == "Python":
+    _, meaning = layer.record.labels or (0, None)
+    if len(layer.param.bottom) < 2 or not meaning:
         return
     maps, blob = layer.param.bottom[:2]
-    takes_rois = "roi" in layer.type.lower() and math.prod(layout.shapes[blob][1:]) == 5
+    takes_rois = meaning == "roi" and math.prod(layout.shapes[blob][1:]) == 5
     writer, top = _origin(net, blob, number)
-    if (takes_rois or layer.type == "BatchReindex") and writer is not None:
+    if (takes_rois or meaning == "picture") and writer is not None:
         batch = layout.shapes[maps][0]
         fed = (name for name in net.fed_blobs if len(layout.shapes[name]) == 4)
         pictures = next((name for name in fed if layout.shapes[name][0] == batch), maps)
@@ -99,20 +92,11 @@ def _picture_numbers(layout: NetLayout, number: int) -> Iterator[LabelUse]:
 
 
 def _rule(layer: Layer, layout: NetLayout) -> tuple[int, int | None, int | None] | None:
-    param = layer.param
-    if layer.type == "Embed":
-        return 0, param.embed_param.input_dim, None
-    if layer.type == "SigmoidCrossEntropyLoss":
-        return 1, None, _ignored(param, "loss_param")
-    if layer.type not in _CLASS_READERS:
+    bottom, meaning = layer.record.labels or (0, None)
+    if meaning == "index":
+        return bottom, layer.settings.input_dim, None
+    if meaning not in ("class", "probability"):
         return None
-    bottom, with_axis, with_ignored = _CLASS_READERS[layer.type]
-    scores = layout.shapes[param.bottom[0]]
-    axis = getattr(getattr(param, with_axis), "axis", None) if with_axis else None
+    scores, axis = layout.shapes[layer.param.bottom[0]], getattr(layer.settings, "axis", None)
     classes = math.prod(scores[1:]) if axis is None else scores[axis]
-    return bottom, classes, _ignored(param, with_ignored)
-
-
-def _ignored(param: Any, owner: str | None) -> int | None:
-    settings = getattr(param, owner or "", None)
-    return int(settings.ignore_label) if settings and settings.HasField("ignore_label") else None
+    return bottom, classes if meaning == "class" else None, layer.record.ignored_label(layer.param)

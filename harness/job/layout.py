@@ -20,7 +20,7 @@ class NetLayout:
     def learning_blobs(self, number: int) -> list[int]:
         """Those of a layer's weights that the solver moves."""
         layer = self.net.layers[number]
-        if layer.type == "BatchNorm" and len(self.weights[number]) == 3:
+        if layer.record.statistics and len(self.weights[number]) == 3:
             return []  # statistics, which the forward pass keeps
         rates = [spec.lr_mult for spec in layer.param.param]
         return [n for n in range(len(self.weights[number])) if rates[n : n + 1] != [0]]

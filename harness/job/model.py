@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..finding import Culprit
+from ..layers import named, record_of
+from ..layers.record import LayerType, Role
 from .lines import FieldPath
 
 
@@ -41,9 +43,22 @@ class Layer:
         return str(self.param.type)
 
     @property
+    def record(self) -> LayerType:
+        return record_of(self.param)
+
+    @property
+    def role(self) -> Role:
+        return named(self.type).role
+
+    @property
+    def settings(self) -> Any:
+        """Its type's own message, such as its pooling_param."""
+        return self.record.settings(self.param)
+
+    @property
     def is_source(self) -> bool:
         """Whether it brings data into the net."""
-        return not self.param.bottom and bool(self.param.top) and self.type != "Parameter"
+        return not self.param.bottom and bool(self.param.top) and self.role != "weights"
 
     @property
     def in_place(self) -> bool:
@@ -99,13 +114,9 @@ class Net:
         header = self.header
         yield from ((header.input_dim, place) for place in range(0, len(header.input_dim), 4))
         shapes = list(getattr(header, "input_shape", ()))
-        for layer in self.layers:
-            if layer.type == "Input":
-                shapes += layer.param.input_param.shape
-            elif layer.type == "DummyData":
-                dummy = layer.param.dummy_data_param
-                yield from ((dummy.num, place) for place in range(len(dummy.num)))
-                shapes += getattr(dummy, "shape", ())
+        for own in (layer.settings for layer in self.layers if layer.role in ("input", "filler")):
+            yield from ((own.num, place) for place in range(len(getattr(own, "num", ()))))
+            shapes += getattr(own, "shape", ())
         yield from ((shape.dim, 0) for shape in shapes if shape.dim)
 
     @property
@@ -117,7 +128,7 @@ class Net:
     @property
     def inputs(self) -> list[str]:
         """The blobs that its caller fills."""
-        tops = [top for layer in self.layers if layer.type == "Input" for top in layer.param.top]
+        tops = [top for layer in self.layers if layer.role == "input" for top in layer.param.top]
         return [*self.header.input, *tops]
 
     def message(self) -> Any:

@@ -1,3 +1,10 @@
 from .record import define
 
-define("WindowData", "window_data_param", role="data", reads="window list", prefetches=True)
+define(
+    "WindowData",
+    "window_data_param",
+    role="data",
+    reads="image list",
+    scannable=False,
+    prefetches=True,
+)

@@ -104,8 +104,9 @@ class LayerType:
     role: Role = "computing"
     fork: str | None = None  # where it comes from, if BVLC's Caffe lacks it
 
-    reads: Literal["database", "image list", "window list", "hdf5 list"] | None = None  # `source`
+    reads: Literal["database", "image list", "hdf5 list"] | None = None  # `source`
     datum: str | None = None  # the message that its database holds
+    scannable: bool = True  # the engine can read that source as Caffe does
     prefetches: bool = False
     # Which bottom has labels, and what they stand for. An ROI starts with its image's number.
     labels: tuple[int, Literal["class", "probability", "index", "picture", "roi"]] | None = None
@@ -163,6 +164,11 @@ class LayerType:
     def settings(self, layer: Any) -> Any:
         """The first of its messages in a LayerParameter, if the schema has it."""
         return getattr(layer, self.params[0], None) if self.params else None
+
+    def ignored_label(self, layer: Any) -> int | None:
+        owners = filter(None, (getattr(layer, name, None) for name in self.params))
+        fields = (each for owner in owners for each in owner.ListFields())
+        return next((value for field, value in fields if field.name == "ignore_label"), None)
 
 
 RECORDS: dict[str, LayerType] = {}  # of the files that have been imported

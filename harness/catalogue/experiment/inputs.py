@@ -127,7 +127,7 @@ class Inputs:
         """Writes NAME.h5 as float32, and NAME.txt, the list that HDF5Data takes as its source."""
         import h5py
 
-        self.require(needs.layer("HDF5Data"))
+        self.require(needs.hdf5)
         name, arrays = os.fspath(name), list(map(_float32, datasets.values()))
         with h5py.File(self.path(f"{name}.h5"), "w") as file:
             for key, array in zip(datasets, arrays, strict=True):

@@ -9,7 +9,7 @@ _FEATURES = {
     "OpenCV": needs.opencv,
     "LMDB": needs.lmdb,
     "LevelDB": needs.leveldb,
-    "HDF5": needs.layer("HDF5Data"),
+    "HDF5": needs.hdf5,
     "apply_update": needs.call("Solver.apply_update"),
     "set_random_seed": needs.call("caffe.set_random_seed"),
 }

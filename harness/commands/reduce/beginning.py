@@ -14,6 +14,7 @@ from ...job.opening.planning import NET_FIELDS, plan_job
 from ...job.report import Report, Stopped
 from ...job.watching import watch_job
 from ...job.wiring import traced
+from ...layers.scaffolding import made_up
 from ...observed.files import WrongFile
 from ..check.check import check_plan
 from .candidate import Candidate
@@ -85,7 +86,7 @@ def _copies(bench: Bench, plan: Plan, report: Report, failure: Failure) -> Itera
     start = snapshot_start(bench, plan)
     steps = _steps(bench, plan, start)
     runs = not isinstance(failure, Spoiling)  # `check` takes as many steps as it needs
-    has_python = any(layer.type == "Python" for net in plan.nets for layer in net.layers)
+    has_python = any(layer.role == "python" for net in plan.nets for layer in net.layers)
     everything = borrowable(bench.request)
     choices: list[dict[str, Path]] = [everything] if has_python else [{}, everything]
     for most in (_FEW_RECORDS, _MANY_RECORDS):
@@ -114,8 +115,7 @@ def _solver_alone(bench: Bench, report: Report) -> Iterator[Plan]:
     for field in NET_FIELDS:
         solver.ClearField(field)
     header = bench.target.schema.message("NetParameter")()
-    param = type(header)().layer.add(name="data", type="DummyData", top=["data"])
-    param.dummy_data_param.shape.add(dim=[1])
+    param = type(header)().layer.add(**made_up("data", {"data": [1]}))
     net = Net("the training net", header, (Layer(param, document, ()),), document)
     plan = Plan((net,), solver, document)
     yield from (replace(plan, nets=(net,) * (1 + n)) for n in range(len(solver.test_iter) + 1))

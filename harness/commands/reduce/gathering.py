@@ -17,6 +17,7 @@ from ...errors import CannotRun
 from ...job.bench import Bench
 from ...job.model import Plan
 from ...job.request import JobRequest
+from ...layers import named
 from .candidate import LayerKey, Records, key_of
 
 MODULES = "python"  # the reproducer's folder for them
@@ -55,7 +56,7 @@ def _dataset(bench: Bench, param: Any, folder: Path) -> Dataset | None:
     """A database is copied as what it is, whatever the layer's type and backend say."""
     schema = bench.target.schema
     if not param.data_param.source:
-        return None if param.type == "Data" else dataset_of(param, folder, schema)
+        return None if named(param.type).reads == "database" else dataset_of(param, folder, schema)
     path = folder / param.data_param.source
     if shadows.is_lmdb(path):
         return Database(param, Lmdb(path), schema.message("Datum"))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ...job import editing
 from ...job.layout import logged_shapes
 from ...job.model import Layer, Net
+from ...layers.scaffolding import made_up
 from ...logs.set_up import Shape
 from .candidate import Candidate
 from .failure import Death
@@ -69,7 +70,7 @@ class _Cutter:
         labels = set()
         for number in kept:
             param = net.layers[number].param
-            if "Loss" in param.type or param.type == "Accuracy":
+            if _scores(net, number):
                 labels.update(param.bottom[1:])
             for name in param.bottom:
                 writer = net.producer(name, number)
@@ -91,14 +92,19 @@ class _Cutter:
     def _drops_data(self, kept: list[int]) -> bool:
         """Made-up data in place of a data layer is as many layers, and less to ship."""
         dropped = (self.net.layers[n] for n in self.removable if n not in kept)
-        return any(layer.is_source and layer.type != "DummyData" for layer in dropped)
+        return any(layer.is_source and layer.role != "filler" for layer in dropped)
+
+
+def _scores(net: Net, number: int) -> bool:
+    """Whether it is a loss or a metric. A type that has no record may be, if nothing reads it."""
+    layer, read = net.layers[number], {name for each in net.layers for name in each.param.bottom}
+    ends_the_net = layer.role == "unknown" and read.isdisjoint(layer.param.top)
+    return layer.role in ("loss", "metric") or ends_the_net
 
 
 def _stand_in(net: Net, shapes: dict[str, Shape], labels: set[str]) -> Layer:
-    param = type(net.header)().layer.add(name=_STAND_IN, type="DummyData", top=shapes)
-    for name, shape in shapes.items():
-        param.dummy_data_param.shape.add(dim=shape)
-        param.dummy_data_param.data_filler.add(type="constant" if name in labels else "gaussian")
+    fillers = ["constant" if name in labels else "gaussian" for name in shapes]
+    param = type(net.header)().layer.add(**made_up(_STAND_IN, shapes, fillers))
     return Layer(param, net.document, (_STAND_IN, net.title))
 
 

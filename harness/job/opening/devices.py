@@ -1,6 +1,7 @@
 """The GPUs that a job asks for, and whether this Caffe can use them."""
 
 from ...finding import Culprit
+from ...layers.scaffolding import dense, made_up
 from ...targets.running.command import Command
 from ...targets.running.run import Run
 from ..bench import Bench
@@ -39,11 +40,8 @@ def _train_nothing(bench: Bench, gpus: tuple[int, ...]) -> Run:
     solver = bench.target.schema.message("SolverParameter")(
         base_lr=0.1, lr_policy="fixed", max_iter=1, snapshot_after_train=False
     )
-    net = solver.net_param
-    feed = net.layer.add(name="feed", type="DummyData", top=["feed"])
-    feed.dummy_data_param.shape.add(dim=[1, 1])
-    dense = net.layer.add(name="dense", type="InnerProduct", bottom=["feed"], top=["dense"])
-    dense.inner_product_param.num_output = 1
+    solver.net_param.layer.add(**made_up("feed", {"feed": [1, 1]}))
+    solver.net_param.layer.add(**dense("feed", "dense"))
     file = bench.write(solver)
     run = bench.run("reading.select_layers", gpus, solver=file)
     if not run.ok or len(gpus) == 1 or not bench.target.tool:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from ...data import limits
 from ...errors import CannotRun
 from ...finding import Culprit
+from ...layers.scaffolding import made_up
 from ...observed.job import BadSetting
 from ...targets.running.command import Command
 from ..bench import Bench
@@ -114,8 +115,7 @@ class _Skeletons:
         skeleton = type(net)(state=net.state)
         named = [(f"{number}.{n}", param) for n, param in enumerate(params)]
         for name, param in [(str(number), type(net)().layer.add()), *named]:
-            bone = skeleton.layer.add(name=name, type="DummyData", top=[name])
-            bone.dummy_data_param.shape.add(dim=[1])
+            bone = skeleton.layer.add(**made_up(name, {name: [1]}))
             bone.include.extend(param.include)
             bone.exclude.extend(param.exclude)
         return skeleton

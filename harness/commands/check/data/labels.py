@@ -45,7 +45,7 @@ def report_classes(
 ) -> None:
     """For the whole of a training set. `update` is the number of records in one update."""
     present = np.flatnonzero(tally.per_class)
-    if tally.use.meaning != "class" or tally.use.layer.type == "Accuracy":
+    if tally.use.meaning != "class" or tally.use.layer.role == "metric":
         return  # one class of boxes, or one picture, is usual
     if len(present) <= 1 and tally.records > 1 and len(tally.per_class) > 1:
         every = f"is {present[0]}" if len(present) else "is the one that is ignored"

@@ -27,7 +27,7 @@ def can_learn(report: Report, layout: NetLayout) -> bool:
     """Reports a training net that has no data, no loss or nothing to move."""
     net = layout.net
     sources = [layer for layer in net.layers if layer.is_source]
-    if all(layer.type == "Input" for layer in sources):
+    if all(layer.role == "input" for layer in sources):
         report.add(
             NothingToLearn(sources[0].param if sources else None, "data"),
             sources[0].culprit() if sources else net.document.culprit("input"),
@@ -37,7 +37,7 @@ def can_learn(report: Report, layout: NetLayout) -> bool:
     if not layout.has_loss:
         read = {name for layer in net.layers for name in layer.param.bottom}
         ends = [layer for layer in net.layers if set(layer.param.top) - read and layer.param.bottom]
-        last = next((each for each in ends if each.type == "Python"), net.layers[-1])
+        last = next((each for each in ends if each.role == "python"), net.layers[-1])
         report.add(
             NothingToLearn(last.param, "loss"),
             last.culprit("loss_weight"),

@@ -21,11 +21,7 @@ from ....targets.running.run import Run
 _FLOAT = 4
 _OUT_OF_MEMORY = re.compile(r"out of memory|bad_alloc|host allocation of size|MemoryError")
 _TWO_HISTORIES = ("adam", "adadelta")
-_PREFETCHING = ("Data", "ImageData", "WindowData")
 _BATCHES_AHEAD = 4
-_SHARING = ("Flatten", "Reshape", "Split")  # their tops are their bottoms' memory
-# Arrays of its top's size that a layer keeps to itself: masks, indices and normalised copies.
-_OWN_ARRAYS = {"BatchNorm": 2, "Dropout": 1, "LRN": 1, "Scale": 1, "MVN": 1}
 _CODE = 32 << 20  # what a run may page in of Caffe and its libraries, beside the job's arrays
 
 
@@ -77,7 +73,7 @@ def _demand(layout: NetLayout, plan: Plan, trains: bool) -> Demand:
     for layer, weights in zip(layout.net.layers, layout.weights, strict=True):
         tops = sum(counts[name] for name in layer.param.top)
         activations += tops * _arrays(layer, passes)
-        if layer.type == "SoftmaxWithLoss":
+        if layer.record.copies_input:
             activations += counts[layer.param.bottom[0]]
         fixed += passes * _unrolled_picture(layer, layout, weights)
         if trains or not plan.trains:  # a solver's test nets share the training net's weights
@@ -91,19 +87,19 @@ def _read_only_bottoms(layer: Layer) -> list[str]:
 
 
 def _arrays(layer: Layer, passes: int) -> int:
+    record = layer.record
     if layer.is_source:
-        return _BATCHES_AHEAD if layer.type in _PREFETCHING else 1
-    own = _OWN_ARRAYS.get(layer.type, 0)
-    own += layer.type == "Pooling" and not layer.param.pooling_param.pool  # MAX keeps indices
-    return own + (0 if layer.in_place or layer.type in _SHARING else passes)
+        return _BATCHES_AHEAD if record.prefetches else 1
+    own = record.own_arrays + record.takes_maximum(layer.settings)  # which keeps indices
+    return own + (0 if layer.in_place or record.keeps_values else passes)
 
 
 def _unrolled_picture(layer: Layer, layout: NetLayout, weights: list[tuple[int, ...]]) -> int:
     """A convolution unrolls one sample at a time into a buffer of its own."""
-    if layer.type not in ("Convolution", "Deconvolution") or math.prod(weights[0][2:]) == 1:
+    if not layer.record.unrolls or math.prod(weights[0][2:]) == 1:
         return 0
-    small_side = layer.param.top[0] if layer.type == "Convolution" else layer.param.bottom[0]
-    groups = int(layer.param.convolution_param.group)
+    small_side = getattr(layer.param, layer.record.unrolls)[0]
+    groups = int(layer.settings.group)
     return math.prod(weights[0][1:]) * groups * math.prod(layout.shapes[small_side][2:])
 
 
@@ -203,9 +199,8 @@ def _on_statistics(net: Net, batch: int) -> Iterator[str]:
 
 
 def _uses_batch_statistics(layer: Layer, net: Net) -> bool:
-    if layer.type == "BatchNorm" and layer.param.batch_norm_param.HasField("use_global_stats"):
-        return not layer.param.batch_norm_param.use_global_stats
-    return layer.type in ("BatchNorm", "BN") and net.phase == "TRAIN"
+    rule = layer.record.batch_statistics
+    return bool(rule and rule(layer.settings, net.phase == "TRAIN"))
 
 
 def _divisors(total: int, largest: int) -> set[int]:

@@ -12,7 +12,7 @@ def clustering_layers(layout: Layout) -> list[dict[str, Any]]:
     found = []
     for net_number, each in enumerate(layout.nets):
         for number, layer in enumerate(each.net.layers):
-            if layer.type != "Python" or len(layer.param.bottom) != 2:
+            if layer.role != "python" or len(layer.param.bottom) != 2:
                 continue
             python = layer.param.python_param
             coverage, corners = (each.shapes[name] for name in layer.param.bottom)

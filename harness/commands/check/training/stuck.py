@@ -14,7 +14,7 @@ def report_stuck(report: Report, net: Net, separated: Net, seen: dict[str, Any])
     """`seen` is about the `separated` net, in which every top has one writer."""
     held_back = defaultdict(list)
     for number in seen["dead"]:
-        held_back[_blocker(separated, number, set(seen["reached"]))].append(number)
+        held_back[_blocker(separated, number, {*seen["reached"], *seen["losses"]})].append(number)
     for blocker, numbers in held_back.items():
         dead = listed([net.layers[number].name for number in numbers])
         if blocker is None:
@@ -26,7 +26,9 @@ def report_stuck(report: Report, net: Net, separated: Net, seen: dict[str, Any])
                 advice=True,
             )
         else:
-            _report_blocker(report, net.layers[blocker], dead, blocker in seen["zero_weights"])
+            layer, tops = net.layers[blocker], separated.layers[blocker].param.top
+            is_loss = layer.role == "loss" or any(top in seen["losses"] for top in tops)
+            _report_blocker(report, layer, dead, blocker in seen["zero_weights"], is_loss)
     for number in (number for number in seen["alike"] if number not in held_back):
         report.add(
             UnitsAlike(net.layers[number].param),
@@ -43,13 +45,15 @@ def _blocker(net: Net, number: int, reached: set[str]) -> int | None:
     downstream = set(net.layers[number].param.top)
     for later, layer in enumerate(net.layers[number + 1 :], number + 1):
         if downstream.intersection(layer.param.bottom):
-            if reached.intersection(layer.param.top) or layer.type.endswith("Loss"):
+            if reached.intersection(layer.param.top) or layer.role == "loss":
                 return later
             downstream.update(layer.param.top)
     return None
 
 
-def _report_blocker(report: Report, layer: Layer, dead: str, zero_weights: bool) -> None:
+def _report_blocker(
+    report: Report, layer: Layer, dead: str, zero_weights: bool, is_loss: bool
+) -> None:
     never = f"no gradient reaches {dead}"
     frozen = any(spec.lr_mult == 0 for spec in layer.param.param[:1])
     seen = BlockedGradient(layer.param, "backward", frozen)
@@ -62,7 +66,7 @@ def _report_blocker(report: Report, layer: Layer, dead: str, zero_weights: bool)
         culprit = layer.culprit(f"{next(settings, 'param')}.weight_filler")
         cause = f"Its weights are all 0{' and frozen' if frozen else ' and stay so'}, so {never}."
         report.add(replace(seen, by="zero weights"), culprit, cause)
-    elif layer.type == "Python":
+    elif layer.role == "python":
         cause = f"Its backward pass writes no gradient, so {never}."
         report.add(seen, layer.culprit("python_param.layer"), cause)
     else:
@@ -72,5 +76,5 @@ def _report_blocker(report: Report, layer: Layer, dead: str, zero_weights: bool)
             f"This {layer.type} layer passed no gradient back in the trial's batches, so {never}.",
             "Look at its input: it may be all negative, saturated or zero.",
             inferred=True,
-            advice=layer.type.endswith("Loss"),  # a loss of 0 is no mistake
+            advice=is_loss,  # a loss of 0 is no mistake
         )

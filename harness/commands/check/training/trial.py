@@ -103,7 +103,7 @@ def _steps_left(plan: Plan, layout: Layout) -> int:
 
 
 def _with_least_batch(net: Net, inputs_too: bool) -> Net:
-    normalises = any(layer.type == "BatchNorm" for layer in net.layers)
+    normalises = any(layer.record.batch_statistics for layer in net.layers)
     shrunk = editing.with_samples if inputs_too else editing.with_batch
     return shrunk(net, _LEAST_FOR_STATISTICS if normalises else 1)
 

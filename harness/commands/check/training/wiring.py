@@ -19,7 +19,6 @@ from .trial import Trial
 
 _TOLERANCE = 0.02  # of a gradient's size. Equal nets agree exactly on a CPU, and nearly with cuDNN.
 _MOST_CULPRITS = 3
-_KEEPING_SCALE = ("ReLU", "Pooling", "Dropout", "Flatten", "Reshape")
 
 
 def check_wiring(bench: Bench, report: Report, trial: Trial, layout: NetLayout) -> None:
@@ -106,7 +105,7 @@ class _Replay:
         self.python_layers = [
             n
             for n, layer in enumerate(self.net.layers)
-            if layer.type == "Python" and not any(0 in layout.shapes[t] for t in layer.param.top)
+            if layer.role == "python" and not any(0 in layout.shapes[t] for t in layer.param.top)
         ]
 
     def examine(self, left_in_place: list[int] | None, thorough: bool = False) -> Run:
@@ -124,7 +123,7 @@ class _Replay:
             with_units=[
                 number
                 for number, own in self._learning
-                if 0 in own and layers[number].type in ("Convolution", "InnerProduct")
+                if 0 in own and layers[number].record.has_units
             ],
             python_layers=[self._to_compare(number) for number in self.python_layers],
         )
@@ -141,7 +140,7 @@ class _Replay:
     def _grows_with_weights(self, blob: str, reader: int) -> bool:
         """Whether training may take it to any size, as it cannot a sigmoid's output."""
         writer = self.net.producer(blob, reader)
-        while writer is not None and self.net.layers[writer].type in _KEEPING_SCALE:
+        while writer is not None and self.net.layers[writer].record.keeps_scale:
             writer = self.net.producer(self.net.layers[writer].param.bottom[0], writer)
         return writer in dict(self._learning) and writer not in self.python_layers
 
