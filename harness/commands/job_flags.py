@@ -48,7 +48,8 @@ def add_job_flags(parser: argparse.ArgumentParser, iterations: str) -> None:
     ):
         group.add_argument(f"--{name}", f"-{name}", metavar=metavar, type=kind, help=description)
     for name in ("sigint_effect", "sighup_effect"):
-        group.add_argument(f"--{name}", f"-{name}", help=argparse.SUPPRESS)
+        effects = ("snapshot", "stop", "none")  # Caffe dies of any other
+        group.add_argument(f"--{name}", f"-{name}", choices=effects, help=argparse.SUPPRESS)
     parser.add_argument(
         "--batches",
         metavar="N",
@@ -69,8 +70,8 @@ def job_request(args: argparse.Namespace) -> JobRequest:
     listed = os.environ.get("PYTHONPATH")
     request = JobRequest(
         folder=Path.cwd(),
-        solver=None if args.action == "test" else args.solver,
-        model=None if args.action == "train" else args.model,
+        solver=args.solver,
+        model=args.model,
         weights=args.weights,
         snapshot=args.snapshot,
         gpu=args.gpu,

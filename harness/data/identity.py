@@ -27,7 +27,7 @@ _SIGNATURES: dict[Role | Impostor, bytes] = {
     rb"|.{257}ustar *\0",
     "numpy": rb"\x93NUMPY",
     "hdf5": rb"\x89HDF",
-    "database": rb".{16}\xde\xc0\xef\xbe",
+    "database": rb"\0.{11,23}\xde\xc0\xef\xbe",  # the header before it depends on the version
     "picture": rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*",
     "carriage returns": rb"[^\0-\x08\n\r]*\r+[^\0-\x08\n\r][^\0-\x08\n]*\Z",
     "solver": _COMMENTS + rb"(?:(?:train_|test_)?net|test_iter|base_lr|max_iter|lr_policy)\s*:",

@@ -57,15 +57,20 @@ class Lmdb:
         with self._open() as database, database.begin() as transaction:
             yield from transaction.cursor()
 
-    @staticmethod
-    def write(path: Path, records: Iterable[Record]) -> None:
+    def version(self) -> int:
+        """0 for LMDB 0.9 and 1 for LMDB 1.0, neither of which reads the other's files."""
+        with self._open() as database:
+            return int(database.lib_version()[0])
+
+    def write(self, path: Path, records: Iterable[Record]) -> None:
+        """Another database, in this one's format."""
         import lmdb
 
-        records = list(records)
+        records, version = list(records), self.version()
         room = (1 << 20) + sum(2 * len(value) + 8192 for _, value in records)
         with (
-            lmdb.open(str(path), map_size=room, sync=False, lock=False) as database,
-            database.begin(write=True) as transaction,
+            lmdb.open(str(path), map_size=room, sync=False, lock=False, lib_version=version) as new,
+            new.begin(write=True) as transaction,
         ):
             for key, value in records:
                 transaction.put(key, value)

@@ -26,7 +26,9 @@ class JobRequest:
 
     def __post_init__(self) -> None:
         if bool(self.solver) == bool(self.model):
-            raise CannotRun("Give --solver, as to `caffe train`, or --model, as to `caffe test`.")
+            raise CannotRun(
+                "Give --solver, as to `caffe train`, or --model, as to `caffe test`, and not both."
+            )
         if self.snapshot and not self.solver:
             raise CannotRun("--snapshot resumes training. With --model, give --weights.")
         if self.gpu and not re.fullmatch(r"all|\d{1,4}(,\d{1,4})*", self.gpu):

@@ -5,12 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import lmdb
 import numpy as np
 import pytest
 
 from caffe_faults.builds.wheels import ensure_wheel
 from caffe_faults.data import limits
-from caffe_faults.data.stores import LevelDb
+from caffe_faults.data.stores import LevelDb, Lmdb
 from caffe_faults.errors import CannotRun
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import (
@@ -252,3 +253,28 @@ def test_unpadded_keys_are_a_finding_only_beside_padded_ones(job, check, label_k
     assert {finding.fault for finding in findings} == {"lmdb-keys-not-padded"}
     assert [finding.advice for finding in findings] == advice
     assert str(findings[0].culprit).startswith("layer feed, data_param.source")
+
+
+def in_lmdb_1(job, name):
+    with (
+        lmdb.open(str(job.path("train_lmdb")), readonly=True, lock=False) as old,
+        lmdb.open(str(job.path(name)), lib_version=1) as new,
+        old.begin() as reading,
+        new.begin(write=True) as writing,
+    ):
+        writing.cursor().putmulti(reading.cursor())
+    return Lmdb(job.path(name))
+
+
+def test_a_database_of_lmdb_1_is_not_called_damaged(job, only_finding):
+    in_lmdb_1(job, "newer")
+    job.net(tiny.classifier(lmdb_feed("newer")))
+    finding = only_finding()
+    assert "newer is whole, in the file format of LMDB 1.0" in finding.cause
+    assert "mdb_dump" in finding.fix and not finding.inferred
+
+
+def test_records_are_copied_in_their_databases_format(job):
+    for version, store in enumerate([Lmdb(job.path("train_lmdb")), in_lmdb_1(job, "newer")]):
+        store.write(job.path(f"copy{version}"), [(b"key", b"value")])
+        assert Lmdb(job.path(f"copy{version}")).version() == version

@@ -99,6 +99,15 @@ def test_iterations_are_the_steps_of_the_trial(job, check):
     assert [finding.culprit.layer for finding in check(iterations=80).findings] == ["own"]
 
 
+@pytest.mark.parametrize(
+    "flags", [["train", "--model=net.prototxt"], ["test", "--model=n"], ["--sigint_effect=halt"]]
+)
+@pytest.mark.parametrize("command", [["check"], ["reduce", "--out=small"]])
+def test_a_flag_that_would_be_ignored_is_refused(cli, job, command, flags):
+    done = cli(*command, *flags, "--solver", job.path("solver.prototxt"))
+    assert done.status == 2 and flags[-1].partition("=")[0] in done.err
+
+
 def test_the_time_limit_is_no_finding_and_loses_none(job, check, monkeypatch):
     with_statement(job, "time.sleep(600)")
     monkeypatch.setattr(job.target.runner, "timeout", 3)

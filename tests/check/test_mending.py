@@ -1,5 +1,6 @@
 """Fixes are tried on a copy, shown as a diff, and confirmed only where they work."""
 
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -95,7 +96,7 @@ def test_the_diff_gives_back_the_text_that_was_meant(job, mended, slip):
     "form",
     [
         lambda text: text.replace(b"\n", b"\r\n"),
-        lambda text: text.replace(b"\n", b" ").partition(b"net {")[2],
+        lambda text: re.sub(rb"#.*|\n", b" ", text),
         lambda text: text.replace(b"  ", b"\t"),
         lambda text: text.replace(b'name: "pool1"', b'name: "pool1" # caf\xe9'),
     ],

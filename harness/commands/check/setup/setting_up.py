@@ -16,7 +16,7 @@ from ....reports.wording import counted, shape_text
 from ....targets.running.run import Run
 from . import memory
 from .smallest import is_too_small, report_too_small
-from .wrong_files import report_wrong_weights, require_right_sources
+from .wrong_files import other_lmdb_format, report_wrong_weights, require_right_sources
 
 Scan = Callable[[Layer | None], None]  # reports on the records of one data layer, or of all
 
@@ -31,7 +31,7 @@ def set_up(bench: Bench, report: Report, plan: Plan, scan: Scan) -> Layout:
         raise Stopped
     if not run.ok:
         if not (memory.ran_out(run) and _report_out_of_memory(bench, report, plan)):
-            _report_failure(report, plan, run, scan)
+            _report_failure(bench, report, plan, run, scan)
         raise Stopped
     layout = layout_of(plan, run)
     for each in layout.nets:
@@ -55,13 +55,15 @@ def _report_out_of_memory(bench: Bench, report: Report, plan: Plan) -> bool:
     return room is not None and room.share(plan.nets) > 1
 
 
-def _report_failure(report: Report, plan: Plan, run: Run, scan: Scan) -> None:
+def _report_failure(bench: Bench, report: Report, plan: Plan, run: Run, scan: Scan) -> None:
     """Where a data layer died, a scan may name the record."""
     layer, before = failing_layer(plan, run), report.failures
     if layer and layer.is_source:
         scan(None if in_reading_thread(run) else layer)
     if report.failures > before:
         report.deaths.append(run)
+    elif layer and (finding := other_lmdb_format(bench, layer, run)):
+        report.keep(finding, run)
     elif not _report_left_out(report, failing_net(plan, run), run):
         report.keep(job_death(report.catalogue, plan, run), run)
 
