@@ -124,8 +124,6 @@ class Bench:
                 f"Caffe was still busy at the time limit of {self.target.runner.timeout:g} s "
                 f"({run.values.get('stage', 'starting')}). It hangs, or is slow: raise --timeout."
             )
-        if not run.seconds:  # nothing saw it end
-            return f"Caffe could not be run:\n{run.log[-2000:].strip()}"
         if run.signal == "SIGKILL" and run.peak_memory < (self.request.memory or 0):
             return "The job needs more memory than is free here, though maybe not all of --memory."
         if error := run.values.get("own_error"):

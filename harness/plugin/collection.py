@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ from .news import News
 from .settings import Settings
 
 
-def open_for_session(config: pytest.Config, settings: Settings) -> list[Target]:
+def open_for_session(config: pytest.Config, settings: Settings, crashes: list[str]) -> list[Target]:
+    """Once the tests have run, `crashes` has those of the targets' probes."""
     targets = []
     with path_errors_explained():
         for request in settings.requests:
@@ -28,15 +29,28 @@ def open_for_session(config: pytest.Config, settings: Settings) -> list[Target]:
             config.add_cleanup(targets[-1].close)
             require_working_pycaffe(targets[-1])
             targets[-1].describe()  # its probes run now, where a failure of ours can be told
+    config.pluginmanager.register(_CrashedProbes(targets, settings.device != "cpu", crashes))
     return targets
 
 
-def crashes_of(target: Target, config: pytest.Config) -> list[str]:
+@dataclass(eq=False)
+class _CrashedProbes:
     """A probe's crash would otherwise pass for a feature that the build lacks, and be a skip."""
-    return [
-        f"{target.label} crashed when asked for {call}: {run.ending}. See `caffe-faults doctor`."
-        for call, run in target.crashes(on_gpu=config.option.caffe_faults_device != "cpu").items()
-    ]
+
+    targets: list[Target]
+    on_gpu: bool
+    told: list[str]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Any:
+        try:
+            return (yield)
+        finally:
+            self.told += [
+                f"{target.label} crashed when asked for {call}: {run.ending}. Run `doctor` on it."
+                for target in self.targets
+                for call, run in target.crashes(self.on_gpu).items()
+            ]
 
 
 class Collection:
@@ -57,7 +71,7 @@ class Collection:
         machine = getattr(self.config, "workerinput", {}).get("caffe_faults_machine")
         blamed = self.news.unusable
         try:
-            targets = open_for_session(self.config, self.settings)
+            targets = open_for_session(self.config, self.settings, self.news.crashes)
             blamed = self.news.refused
             # Where some targets run Python 2, --old-cv2 is meant for those alone.
             for target in list(filter(takes_old_cv2, targets)) or targets:
@@ -98,14 +112,6 @@ class Collection:
         if isinstance(item, CaseItem) and report.when == "call":
             report.caffe_faults = item.packed_result
         return report
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtestloop(self) -> Any:
-        try:
-            return (yield)
-        finally:
-            for target in filter(None, self.targets):
-                self.news.crashes += crashes_of(target, self.config)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .result import Report, Result
+from .wording import counted
 
 _BRIEF = {"fix confirmed": "fixed", "check confirmed": "confirmed"}
 STATES = ("failed", "warning", "passed", "skipped")  # in the order in which they are listed
@@ -111,7 +112,7 @@ def arrange(report: Report) -> tuple[list[Column], dict[str, dict[Column, Cell]]
 def totals(report: Report) -> str:
     """The run in one line."""
     reproduced = {result.fault for result in report.results if result.verdict == "reproduced"}
-    faults = f"{len(reproduced)} fault{'' if len(reproduced) == 1 else 's'} reproduced"
+    faults = f"{counted(len(reproduced), 'fault')} reproduced"
     generated = sum(result.configurations for result in report.results)
     tried = f" {generated:,} generated configurations were tried." if generated else ""
     return f"{faults}. Results: {Cell(report.results, report.strict).text or 'none'}.{tried}"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .comparison import Change
 from .matrix import on_targets
 from .result import Report, Result
+from .wording import counted, listed
 
 _MOST_NAMED = 6
 
@@ -22,10 +23,6 @@ class Skip(NamedTuple):
     who: str
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def headline(report: Report, changes: Sequence[Change] | None = None) -> Headline:
     ran = [result for result in report.results if result.ran]
     if not ran:
@@ -36,13 +33,13 @@ def headline(report: Report, changes: Sequence[Change] | None = None) -> Headlin
         "regression": regressions,
         "problem": len(report.problems),
     }
-    wrong = [_counted(count, noun) for noun, count in counts.items() if count]
+    wrong = [counted(count, noun) for noun, count in counts.items() if count]
     wrong += [] if report.complete else ["did not finish"]
     warnings = sum(result.fails(strict=True) for result in ran) - len(report.failures)
     skips = len(report.results) - len(ran)
-    rest = [_counted(warnings, "warning")] if warnings else []
+    rest = [counted(warnings, "warning")] if warnings else []
     rest += ["no regression"] if changes is not None and not regressions else []
-    rest += [f"{_counted(len(ran), 'case')} ran", *([f"{skips:,} skipped"] if skips else [])]
+    rest += [f"{counted(len(ran), 'case')} ran", *([f"{skips:,} skipped"] if skips else [])]
     if wrong:
         return Headline("failed", f"Failed: {', '.join(wrong)} ({', '.join(rest)})")
     return Headline("warning" if warnings else "passed", f"Passed: {', '.join(rest)}")
@@ -66,9 +63,5 @@ def _who(skipped: list[Result], ran: set[str]) -> str:
     faults = sorted({result.fault for result in skipped}, key=lambda id: (id in ran, id))
     if len(faults) == 1 and faults[0] in ran:
         variants = list(dict.fromkeys(result.variant for result in skipped))
-        return f"{faults[0]} ({_some(variants, _MOST_NAMED)})"
-    return _some(faults, max(_MOST_NAMED, len(set(faults) - ran)))
-
-
-def _some(names: list[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+        return f"{faults[0]} ({listed(variants, _MOST_NAMED)})"
+    return listed(faults, max(_MOST_NAMED, len(set(faults) - ran)))

@@ -10,11 +10,16 @@ from rich.text import Text
 
 from .matrix import Cell, Column, arrange, row_state
 from .result import Report
-from .text import plain
+from .streams import visible
 
 STATE_STYLES = {"failed": "bold red", "warning": "yellow", "skipped": "dim", "passed": "green"}
 _GAP = 2
 _LEAST_SYMPTOM_WIDTH = 20
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Text from logs and files must not act as markup or as control codes."""
+    return Text(visible(text), style)
 
 
 def fault_table(report: Report, width: int) -> Table:

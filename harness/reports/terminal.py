@@ -16,8 +16,7 @@ from .matrix import caveats, describe_target, totals
 from .overview import headline, skips_by_reason
 from .result import Report, Result
 from .streams import unguarded
-from .table import STATE_STYLES, fault_table
-from .text import plain
+from .table import STATE_STYLES, fault_table, plain
 
 _CHANGE_STYLES = dict(zip(KINDS, ("bold red", "green", "dim"), strict=True))
 _WIDTH_WITHOUT_TERMINAL = 150

@@ -20,6 +20,12 @@ def mapped_files():
     return sorted({row[5] for row in fields if len(row) == 6 and row[5].startswith("/")})
 
 
+def loaded_libraries(name):
+    # type: (str | tuple[str, ...]) -> list[ctypes.CDLL]
+    """The libraries in this process whose file names start so."""
+    return [ctypes.CDLL(path) for path in mapped_files() if os.path.basename(path).startswith(name)]
+
+
 def status_kilobytes(process, field):
     # type: (object, str) -> int
     """A memory figure from the kernel, or 0 once the process has released its memory."""
@@ -35,9 +41,8 @@ def find_stack_printer():
     """The call that makes glog print a native stack on a crash, as the caffe tool has it do."""
     import caffe
 
-    for path in mapped_files():
-        if os.path.basename(path).startswith("libglog"):
-            return getattr(ctypes.CDLL(path), "_ZN6google27InstallFailureSignalHandlerEv", None)
+    for glog in loaded_libraries("libglog"):
+        return getattr(glog, "_ZN6google27InstallFailureSignalHandlerEv", None)
     return getattr(caffe, "init_log", None)
 
 
@@ -55,11 +60,9 @@ def die_quickly(crashes_too):
     # type: (bool) -> None
     for number in [signal.SIGABRT] + [signal.SIGSEGV, signal.SIGFPE] * crashes_too:
         signal.signal(number, signal.SIG_DFL)
-    for path in mapped_files():
-        if os.path.basename(path).startswith("libglog"):
-            glog = ctypes.CDLL(path)
-            if hasattr(glog, _NAMES_STACK_FRAMES):
-                ctypes.c_bool.in_dll(glog, _NAMES_STACK_FRAMES).value = False
+    for glog in loaded_libraries("libglog"):
+        if hasattr(glog, _NAMES_STACK_FRAMES):
+            ctypes.c_bool.in_dll(glog, _NAMES_STACK_FRAMES).value = False
 
 
 def execute(script, ends_in_full):

@@ -14,11 +14,11 @@ if MYPY:
     from typing import Any
 
     from . import cuda_versions
-    from .launch import mapped_files
+    from .launch import loaded_libraries, mapped_files
     from .measure import report
 else:
     import cuda_versions
-    from launch import mapped_files
+    from launch import loaded_libraries, mapped_files
     from measure import report
 
 _RELU = (
@@ -102,24 +102,20 @@ def module(name):
 def device_count():
     # type: () -> int
     count = ctypes.c_int(1)
-    for path in mapped_files():
-        name = os.path.basename(path)
-        if name.startswith("libemulated_cuda."):
-            ctypes.CDLL(path).cudaGetDeviceCount(ctypes.byref(count))
-            break
-        if name.startswith("libcuda.so"):
-            ctypes.CDLL(path).cuDeviceGetCount(ctypes.byref(count))
+    for driver in loaded_libraries("libcuda.so"):
+        driver.cuDeviceGetCount(ctypes.byref(count))
+    for emulated in loaded_libraries("libemulated_cuda."):
+        emulated.cudaGetDeviceCount(ctypes.byref(count))
     return count.value
 
 
 def emulated_kernels():
     # type: () -> list[str]
-    for path in mapped_files():
-        if os.path.basename(path).startswith("libemulated_cuda."):
-            listing = getattr(ctypes.CDLL(path), "emulated_cuda_kernels", None)
-            if listing:  # a build of an earlier release has none
-                listing.restype = ctypes.c_char_p
-                return list(listing().decode("utf-8", "replace").splitlines())
+    for emulated in loaded_libraries("libemulated_cuda."):
+        listing = getattr(emulated, "emulated_cuda_kernels", None)
+        if listing:  # a build of an earlier release has none
+            listing.restype = ctypes.c_char_p
+            return list(listing().decode("utf-8", "replace").splitlines())
     return []
 
 

@@ -29,7 +29,7 @@ def test_every_stage_takes_the_steps_that_ci_builds():
     stages = DOCKERFILE.split("\nFROM ")[-3:]
     steps = [re.findall(r"^(?!ARG|#|\$|COPY --from)\S.*", stage, re.MULTILINE) for stage in stages]
     jetson, desktop, cpu = steps
-    assert jetson == desktop == cpu
+    assert jetson == desktop == cpu and any(step.startswith("RUN ") for step in cpu)
 
 
 def test_what_is_copied_before_compiling_is_enough_for_the_recipe(tmp_path):
@@ -37,6 +37,7 @@ def test_what_is_copied_before_compiling_is_enough_for_the_recipe(tmp_path):
         (tmp_path / part).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / part).symlink_to(PROJECT / part)
     builds = set(re.findall(r"^ARG BUILD=(.+)", DOCKERFILE, re.MULTILINE))
+    assert builds
     script = f"""
 from harness.builds import managed
 for name in {builds}:

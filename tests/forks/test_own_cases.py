@@ -133,9 +133,11 @@ def test_baseline(cli, own_case, tmp_path):
 
 
 def test_a_run_that_could_not_run_keeps_the_baseline(cli, tmp_path):
-    (tmp_path / "a.json").write_text("precious")
-    assert cli("run", "--caffe", "/bin/true", "--save-baseline", "a.json").status == 2
-    assert (tmp_path / "a.json").read_text() == "precious"
+    stored = ROOT / "tests/reports/format-1/baseline.json"
+    shutil.copy(stored, tmp_path / "a.json")
+    finished = cli("run", "--caffe", "/bin/true", "--save-baseline", "a.json")
+    assert finished.status == 2 and "a.json was not written" in finished.err
+    assert (tmp_path / "a.json").read_bytes() == stored.read_bytes()
 
 
 def test_a_check_that_has_no_case_yet_is_listed(cli, own_case):

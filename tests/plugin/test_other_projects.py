@@ -9,13 +9,13 @@ CASES = Path(__file__).parents[2] / "cases"
 FLAGS = sorted({*RUN, *UNMISTAKABLE})
 
 
-def own_options(folder, flags):
+def own_options(folder, flags, given="theirs"):
     folder.mkdir(parents=True, exist_ok=True)
     lines = "".join(f"    parser.addoption({flag!r})\n" for flag in flags)
     (folder / "conftest.py").write_text(f"def pytest_addoption(parser):\n{lines}")
     (folder / "test_theirs.py").write_text(
         "def test_it(pytestconfig):\n"
-        f"    assert {{pytestconfig.getoption(flag) for flag in {flags}}} <= {{'theirs', None}}\n"
+        f"    assert {{pytestconfig.getoption(flag) for flag in {flags}}} == {{{given!r}}}\n"
     )
 
 
@@ -32,7 +32,7 @@ def test_it_may_have_every_one_of_our_options(cli, tmp_path):
 
 
 def test_it_may_add_them_while_collecting(cli, tmp_path):
-    own_options(tmp_path / "deep" / "down", FLAGS)
+    own_options(tmp_path / "deep" / "down", FLAGS, given=None)
     assert cli(module="pytest").status == 0
 
 

@@ -113,7 +113,7 @@ def test_layers_are_listed_by_how_far_they_were_checked(show, report):
         "Gradients and forward pass: 1 of 2",
         "Mishin a failed case",
         "Not checked: 1 of 2",
-        f"Odd{coverage.NOT_SELECTED}",
+        "Oddno selected case ran it",
     ]
 
 

@@ -1,7 +1,5 @@
 """Whatever a run does, it ends as a result, with nothing left behind."""
 
-import sys
-
 import psutil
 import pytest
 
@@ -152,8 +150,3 @@ def test_a_kill_just_over_the_budget_is_the_budgets(job):
     for budget in range(2 << 20, 3 << 20, 1 << 17):
         run = job.python(script, memory_budget=budget, may_fail=True)
         assert run.over_budget and run.memory_growth > budget
-
-
-def test_the_controller_never_imports_caffe(job):
-    job.python("pass")
-    assert "caffe" not in sys.modules

@@ -2,9 +2,11 @@
 
 import math
 import os
+import re
 import shutil
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -28,6 +30,10 @@ if TYPE_CHECKING:
 
 BESIDE_A_SCRIPT = ("measure.py", "differences.py", "closeness.py")
 _IMPORTS = "import caffe\nimport numpy as np\n\nimport measure\nfrom measure import report\n\n"
+_SHELL_OPENING = """#!/bin/sh
+# Set PYTHON to an interpreter that imports caffe, and CAFFE to the caffe tool.
+cd "$(dirname "$0")" || exit
+"""
 Argument = PathName | float  # of a program, or a variable's value
 _SET_DEVICE = {
     "cpu": "caffe.set_mode_cpu()\n",
@@ -153,9 +159,29 @@ class Job(Inputs):
             raise Died(run)
         return run
 
+    def write_shell_script(self) -> None:
+        """A run.sh that repeats the runs."""
+        script = self.folder / "run.sh"
+        lines = "".join(f"{command.shell_line()}\n" for command in self.commands)
+        script.write_text(_SHELL_OPENING + lines, "utf-8", "surrogateescape")
+        script.chmod(0o755)
+
+    def keep(self, artifacts: Path, name: str) -> str:
+        """Copies it to a new folder: what another worker or an earlier run kept is not replaced."""
+        name = re.sub(r"[^\w.+-]+", "_", name, flags=re.ASCII).strip("_.")[:200] or "job"
+        artifacts.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            place = artifacts / (f"{name}.{number}" if number > 1 else name)
+            with suppress(FileExistsError):
+                place.mkdir()
+                break
+        self.write_shell_script()
+        self.copy_to(place)
+        return str(place)
+
     def copy_to(self, place: Path) -> None:
-        """Keeps the folder, with the log of each run."""
-        shutil.copytree(self.folder, place, symlinks=True, copy_function=_copy_if_plain)
+        """The folder, with the log of each run."""
+        shutil.copytree(self.folder, place, True, copy_function=_copy_if_plain, dirs_exist_ok=True)
         place.chmod(0o755)
         for number, run in enumerate(self.runs, 1):
             (place / (f"run{number}.log" if number > 1 else "run.log")).write_text(run.log, "utf-8")

@@ -58,7 +58,7 @@ def perform(form: Form, job: Job) -> Outcome:
         require_room(job.folder)
         return Outcome("broken", f"the case raised:\n{traceback.format_exc(-3)}", _last_run(job))
     finally:
-        write_shell_script(job)
+        job.write_shell_script()
     if not (job.checks and job.runs):
         return Outcome("broken", "the case must run Caffe and check its numbers", _last_run(job))
     return Outcome("right", run=_last_run(job))
@@ -66,19 +66,3 @@ def perform(form: Form, job: Job) -> Outcome:
 
 def _last_run(job: Job) -> Run | None:
     return job.runs[-1] if job.runs else None
-
-
-def write_shell_script(job: Job) -> None:
-    lines = [
-        "#!/bin/sh",
-        "# Set PYTHON to an interpreter that imports caffe, and CAFFE to the caffe tool.",
-        'cd "$(dirname "$0")" || exit',
-    ]
-    for command in job.commands:
-        if command.memory_budget is not None:
-            megabytes = command.memory_budget >> 20
-            lines.append(f"# The case lets this run grow by {megabytes} MiB, then kills it.")
-        lines.append(command.shell_line())
-    script = job.folder / "run.sh"
-    script.write_text("\n".join(lines) + "\n", "utf-8", "surrogateescape")
-    script.chmod(0o755)

@@ -1,13 +1,11 @@
 """One form on one target and device: performed in a scratch folder, judged and written up."""
 
-import os
 import re
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,8 +49,8 @@ class Trial:
             outcome = self._unless_the_build_cannot_run_it(outcome, job)
             result = self._write_up(job, outcome, self._judge(outcome))
             if artifacts and result.fails(strict):
-                result.artifacts = str(_unused_place(artifacts / _folder_name(result)))
-                job.copy_to(Path(result.artifacts))
+                parts = (result.variant, result.form, result.device, result.target[-40:])
+                result.artifacts = job.keep(artifacts, ".".join([result.fault, *parts]))
         result.seconds = round(time.monotonic() - began, 3)
         return result
 
@@ -130,14 +128,3 @@ def _text_files(folder: Path) -> dict[str, str]:
         for path in files
         if path.name not in _HELPERS and path.is_file() and path.stat().st_size <= _FILE_BYTES
     }
-
-
-def _folder_name(result: Result) -> str:
-    parts = (result.fault, result.variant, result.form, result.device, result.target[-40:])
-    return re.sub(r"[^\w.+-]+", "_", ".".join(parts))
-
-
-def _unused_place(wanted: Path) -> Path:
-    """What an earlier run kept is never replaced."""
-    places = (Path(f"{wanted}.{number}") if number > 1 else wanted for number in count(1))
-    return next(place for place in places if not os.path.lexists(place))

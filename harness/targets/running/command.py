@@ -51,6 +51,8 @@ class Command:
             words += [program, *map(shlex.quote, self.tool_args)]
         if others := sorted(self.inherited.keys() - env.keys()):
             words.append(f"# the test had also changed {', '.join(others)}")
+        if self.memory_budget is not None:
+            words.append(f"# the case kills it if it grows by {self.memory_budget >> 20} MiB")
         return " ".join(words)
 
     def _as_seen_from_folder(self, path: Path) -> str:
