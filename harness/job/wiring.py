@@ -6,28 +6,18 @@ from typing import Any
 from . import editing
 from .model import Layer, Net, Plan
 
-GIVEN_TYPES = ("Input", "MemoryData")  # their caller fills their tops
-_LINEAR = ("Convolution", "Deconvolution", "InnerProduct")  # long sums of products
-# Costly, and known to give the same answer each time and to leave their weights alone.
-_STEADY = (*_LINEAR, "Pooling", "LRN", "ReLU", "Concat")
-_CLAMPS = {
-    "SoftmaxWithLoss": (2.0**-126, "softmax_param"),
-    "InfogainLoss": (1e-20, "infogain_loss_param"),
-    "MultinomialLogisticLoss": (1e-20, ""),
-}
-
 
 def traced(plan: Plan) -> Plan:
     """Its first net alone, with nothing that tests, displays or writes."""
     net = plan.nets[0]
-    net = replace(net, layers=tuple(layer for layer in net.layers if layer.type != "HDF5Output"))
+    net = replace(net, layers=tuple(layer for layer in net.layers if layer.role != "output"))
     quiet = editing.with_solver(plan, display=None, snapshot=None, debug_info=None)
     return editing.training_only(quiet, net)
 
 
 def given_blobs(net: Net) -> list[str]:
     """Those that no data layer fills."""
-    tops = (top for layer in net.layers if layer.type in GIVEN_TYPES for top in layer.param.top)
+    tops = (top for layer in net.layers if layer.record.is_given for top in layer.param.top)
     return [*net.header.input, *tops]
 
 
@@ -49,37 +39,34 @@ def outputs(net: Net, number: int) -> list[int]:
 
 def _clamp(layer: Layer) -> dict[str, Any] | None:
     """The least probability that a loss takes, and the axis of its softmax if it has one."""
-    if layer.type not in _CLAMPS:
+    if not (least := layer.record.least_probability):
         return None
-    least, settings = _CLAMPS[layer.type]
-    loss = layer.param.loss_param
-    axis = getattr(getattr(layer.param, settings, None), "axis", None)
-    ignores = axis is not None and loss.HasField("ignore_label")
-    return {"least": least, "axis": axis, "ignored": loss.ignore_label if ignores else None}
+    axis = getattr(layer.settings, "axis", None)
+    ignored = None if axis is None else layer.record.ignored_label(layer.param)
+    return {"least": least, "axis": axis, "ignored": ignored}
 
 
 def _facts(net: Net, number: int) -> dict[str, Any]:
     layer = net.layers[number]
-    param = layer.param
-    pooling = param.pooling_param
+    param, record = layer.param, layer.record
     training = param.phase == 0 if param.HasField("phase") else net.phase == "TRAIN"
-    draws = layer.type == "Dropout" or pooling.pool == pooling.STOCHASTIC
     return {
         "name": layer.name,
-        "type": layer.type,
         "bottoms": list(param.bottom),
         "tops": list(param.top),
         "outputs": outputs(net, number),
         "clamp": _clamp(layer),
         "in_place": layer.in_place,
         "source": layer.is_source,
-        "given": layer.type in GIVEN_TYPES,
+        "given": record.is_given,
+        "is_python": record.role == "python",
+        "has_statistics": bool(record.statistics),
         "frozen": [index for index, spec in enumerate(param.param) if not spec.lr_mult],
-        "random": training and draws,
-        "drops": training and layer.type == "Dropout",
-        "linear": layer.type in _LINEAR and not layer.in_place,
-        "cancels": layer.type not in (*_LINEAR, "Python"),
-        "may_be_random": layer.type not in (*_STEADY, "Dropout"),
-        "may_change_weights": layer.type not in _STEADY,
-        "takes_maximum": layer.type == "Pooling" and pooling.pool == pooling.MAX,
+        "random": training and record.random(layer.settings),
+        "drops": training and record.drops,
+        "linear": record.linear and not layer.in_place,
+        "cancels": not (record.linear or record.role == "python"),
+        "may_be_random": not (record.steady or record.drops),
+        "may_change_weights": not record.steady,
+        "takes_maximum": record.takes_maximum(layer.settings),
     }

@@ -41,7 +41,6 @@ def _gathered(x: Array, *stored: Array, training: bool, **settings: Any) -> list
     statistics=_gathered,
     redefined_by="BatchNormParameter.scale_filler",
     batch_statistics=_from_the_batch,
-    starts_at_zero=True,
     own_arrays=2,
 )
 def batch_norm(x: Array, *stored: Array, training: bool, eps: float = 1e-5, **s: Any) -> Array:

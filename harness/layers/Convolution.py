@@ -31,7 +31,7 @@ def with_bias(y: Array, bias: Sequence[Array], lead: Shape, sides: Sequence[int]
     keeps_top=False,
     steady=True,
     has_units=True,
-    starts_at_zero=True,
+    linear=True,
     unrolls="top",
     sample_values=dict(num_output=(3, 1), kernel_size=(3, 1), kernel_w=(3, 1), pad=(1,), axis=(1,)),
 )

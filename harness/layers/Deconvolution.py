@@ -24,7 +24,7 @@ def _deconvolutions(draw: Draw, shape: Shape) -> Setup:
     axes=(3, 5),
     keeps_top=False,
     steady=True,
-    starts_at_zero=True,
+    linear=True,
     unrolls="bottom",
     quirks=[_DILATION],
 )

@@ -19,6 +19,7 @@ def _infogains(draw: Draw, shape: Shape) -> Setup:
     _infogains,
     axes=(2, 4),
     role="loss",
+    least_probability=1e-20,
     labels=(1, "class"),
 )
 def infogain_loss(x: Array, labels: Array, gains: Array, axis: int = 1, **s: Any) -> Array:

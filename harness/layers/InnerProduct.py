@@ -26,7 +26,7 @@ def _inner_products(draw: Draw, shape: Shape) -> Setup:
     keeps_top=False,
     steady=True,
     has_units=True,
-    starts_at_zero=True,
+    linear=True,
     quirks=[_TRANSPOSE],
 )
 def inner_product(x: Array, w: Array, bias: Array = 0, axis: int = 1, **settings: Any) -> Array:

@@ -9,6 +9,7 @@ from .scores import one_label_each
     axes=(2, 4),
     first="probability",
     role="loss",
+    least_probability=1e-20,
     labels=(1, "class"),
     never_negative=True,
 )

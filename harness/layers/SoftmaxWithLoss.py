@@ -21,6 +21,7 @@ def _softmax_losses(draw: Draw, shape: Shape) -> Setup:
     role="loss",
     labels=(1, "class"),
     never_negative=True,
+    least_probability=2.0**-126,
     copies_input=True,
 )
 def softmax_loss(x: Array, labels: Array, tops: int, axis: int = 1, **s: Any) -> Array:

@@ -111,6 +111,7 @@ class LayerType:
     # Which bottom has labels, and what they stand for. An ROI starts with its image's number.
     labels: tuple[int, Literal["class", "probability", "index", "picture", "roi"]] | None = None
     never_negative: bool = False  # of a loss
+    least_probability: float | None = None  # at which a loss clamps
     recurrent: bool = False  # its second bottom marks where sequences go on
 
     keeps_values: bool = False  # its tops are its bottom's numbers, in the same memory
@@ -122,8 +123,8 @@ class LayerType:
     random: Callable[[Any], bool] = never  # ...unless this holds, in training
     drops: bool = False  # chance decides only which elements are 0
     batch_statistics: Callable[[Any, bool], bool] | None = None  # also told whether it trains
+    linear: bool = False  # long sums of products, with weights that are 0 without a filler
     has_units: bool = False  # each row of its first weights makes one output
-    starts_at_zero: bool = False  # its weights are of no use without a filler or training
 
     own_arrays: int = 0  # of its top's size, that it keeps to itself: masks and normalised copies
     copies_input: bool = False

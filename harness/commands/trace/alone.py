@@ -80,7 +80,7 @@ def _advise_on_dead_units(trace: Trace, plan: Plan) -> None:
     """A rate that is too high often ends so, with a loss that is finite and stays at chance."""
     for layer, row in zip(plan.nets[0].layers, trace.layers, strict=True):
         silent = [not any(ranges.get("values", [1])) for ranges in row.ranges.values()]
-        if layer.type == "ReLU" and silent == [False, True, True]:
+        if layer.record.dies and silent == [False, True, True]:
             cause = "It gave only 0 in the last two iterations, and not at first. While it does, "
             cause += "no gradient passes it."
             fix = "Lower base_lr, or scale the input to about -1..1."

@@ -42,7 +42,7 @@ def write_inputs(
     declared = layout.shapes[leader][:1] if leader else ()
     actual = arrays[leader].shape[:1] if leader in arrays else declared
     classes = {use.blob: use.classes or 2 for use in label_uses(layout)}
-    markers = [x.param.bottom[1] for x in layout.net.layers if x.type in ("LSTM", "RNN")]
+    markers = [x.param.bottom[1] for x in layout.net.layers if x.record.recurrent]
     generator = np.random.RandomState(request.seed)
     drawn = drawn_blobs(layout.net, request)
 

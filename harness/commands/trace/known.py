@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from ...catalogue.loading import Catalogue
 from ...catalogue.recognition import faults_met
@@ -42,42 +41,5 @@ def as_caffe_bug(
 
 def opencv_departures(layer: Layer) -> Iterator[tuple[str, str, str]]:
     """Where cv2.dnn parts from Caffe: the field, what it does, and the fix."""
-    param: Any = layer.param
-    if layer.type == "Deconvolution" and set(getattr(param.convolution_param, "dilation", ())) - {
-        1
-    }:
-        yield (
-            "convolution_param.dilation",
-            "OpenCV does not dilate a Deconvolution as Caffe does.",
-            "Write the kernel out with zeros between its weights, and remove dilation.",
-        )
-    if layer.type == "InnerProduct" and getattr(param.inner_product_param, "transpose", False):
-        yield (
-            "inner_product_param.transpose",
-            "OpenCV ignores transpose.",
-            "Transpose the stored weights, and remove the setting.",
-        )
-    lrn = param.lrn_param
-    if layer.type == "LRN" and not lrn.HasField("alpha"):
-        yield (
-            "lrn_param.alpha",
-            "Where alpha is left out, Caffe takes 1 and OpenCV 0.0001.",
-            "Write `alpha: 1`.",
-        )
-    if layer.type == "LRN" and lrn.k != 1 and lrn.norm_region == lrn.ACROSS_CHANNELS:
-        yield (
-            "lrn_param.k",
-            "OpenCV ignores k, and takes 1.",
-            "Remove k, divide alpha by it, and scale the output by k to the power of -beta.",
-        )
-    pooling = param.pooling_param
-    sides = [(pooling.stride_h, pooling.kernel_h), (pooling.stride_w, pooling.kernel_w)]
-    skips = any(
-        (stride or pooling.stride) > (size or pooling.kernel_size) for stride, size in sides
-    )
-    if layer.type == "Pooling" and skips and not pooling.global_pooling:
-        yield (
-            "pooling_param.stride",
-            "With a stride above the kernel, Caffe may add a last window that holds nothing.",
-            "Make the kernel as large as the stride, or subsample with a Convolution.",
-        )
+    for quirk in (each for each in layer.record.quirks if each.applies(layer.settings)):
+        yield f"{layer.record.params[0]}.{quirk.field}", quirk.cause, quirk.fix

@@ -19,6 +19,7 @@ from ...job import editing
 from ...job.bench import TASKS_PACKAGE, Bench
 from ...job.model import Layer, Plan
 from ...job.wiring import outputs, wiring
+from ...layers.scaffolding import identity
 from ...reports.wording import listed
 from .caffe_side import Told
 from .known import opencv_departures
@@ -76,7 +77,7 @@ class OpenCvSide:
             if self._recording.path("weights", number, 0).exists()
             and number not in self._recording.loaded
         ]
-        feeds = [x.name for x in net.layers if x.is_source and x.type != "Input"]
+        feeds = [x.name for x in net.layers if x.is_source and x.role != "input"]
         if feeds:
             return f"OpenCV has no data layers. Put an Input layer in place of {listed(feeds)}."
         if net.left_out:
@@ -105,7 +106,7 @@ class OpenCvSide:
         readers = [f"{layer.name}_reader{n}".replace(".", "_") for n in range(len(layer.param.top))]
         for name, top in zip(readers, layer.param.top, strict=True):
             # OpenCV makes only the tops that are read.
-            message.layer.add(name=name, type="Power", bottom=[top], top=[name])
+            message.layer.add(**identity(top, name))
         return {
             "text": self._bench.write(message),
             "weights": weights,

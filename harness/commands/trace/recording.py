@@ -66,7 +66,7 @@ def record(
 ) -> Recording:
     """At a small batch, or at the job's own if it fails at that."""
     net = plan.nets[0]
-    normalises = any(layer.type == "BatchNorm" for layer in net.layers)
+    normalises = any(layer.record.batch_statistics for layer in net.layers)
     batch = request.batch or (_BATCH_FOR_STATISTICS if normalises else _BATCH)
     pictures = all(len(sizes) % 4 == 0 for sizes, _ in islice(net.declared_batches(), 1))
     shrinks_inputs = request.batch or (pictures and not request.inputs)

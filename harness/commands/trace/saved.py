@@ -130,7 +130,7 @@ def _require_same_inputs(recording: Recording, plan: Plan, path: Path) -> None:
     declared = [list(shape.dim) for shape in header.input_shape]
     declared += [header.input_dim[n : n + 4] for n in range(0, len(header.input_dim), 4)]
     shapes = dict(zip(header.input, declared, strict=False))
-    for param in (layer.param for layer in net.layers if layer.type == "Input"):
+    for param in (layer.param for layer in net.layers if layer.role == "input"):
         shapes |= zip(param.top, (shape.dim for shape in param.input_param.shape), strict=False)
     for name, shape in shapes.items():
         stored = recording.shape(0, "fed", net.fed_blobs.index(name))

@@ -55,7 +55,7 @@ def _is_made_by_its_filler(layer: Layer) -> bool:
         if field.name in ("weight_filler", "filler")
     ]
     if not fillers:
-        return layer.type not in ("Convolution", "Deconvolution", "InnerProduct", "BatchNorm")
+        return not (layer.record.linear or layer.record.statistics)
     return all(f.type == "bilinear" or (f.type == "constant" and f.value) for f in fillers)
 
 
@@ -91,7 +91,7 @@ def _report_loading(bench: Bench, report: Report, plan: Plan, layout: NetLayout)
         twins = [name for name in skipped if skipped[name] == sizes]
         alone = [layout.weights[n] for n in left].count(layout.weights[number]) == len(twins) == 1
         twin = twins[0] if alone else None
-        trained = plan.trains and (layer.type == "BatchNorm" or layout.learning_blobs(number))
+        trained = plan.trains and (layer.record.statistics or layout.learning_blobs(number))
         if not trained:
             report.add(NotLoaded(layer.param, files, plan.trains, twin), layer.culprit("name"))
 

@@ -90,7 +90,7 @@ def _forward(stepper, step, store, batch, number):
     seed_numpy(batch, number)
     stepper.forward(step)
     random = bool(step.facts["random"])
-    if doubted and (not step.weights or step.facts["type"] == "Python"):
+    if doubted and (not step.weights or step.facts["is_python"]):
         random = _varies(stepper, step, taken, number)
     for index, blob in enumerate(step.tops):
         store.put(values(blob), batch, "top", number, index)

@@ -41,7 +41,7 @@ class Step(object):
         self.tops = []  # type: list[Any]
         self.bottoms = []  # type: list[Any]
         self.split_tops = []  # type: list[int]
-        self.keeps_statistics = facts["type"] == "BatchNorm" and len(weights) == 3
+        self.keeps_statistics = facts["has_statistics"] and len(weights) == 3
         moved = [] if self.keeps_statistics else range(len(weights))
         self.learning = [number for number in moved if number not in facts["frozen"]]
         self.loss_tops = []  # type: list[int]
