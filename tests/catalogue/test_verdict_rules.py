@@ -10,7 +10,7 @@ UNKNOWN = Error("unknown", "Unknown layer type: {Odd}")
 ZERO = Silent("zero", "The output is 0")
 
 
-def body(job, kind="AbsVal", script="", checks=True):
+def body(job, kind="AbsVal", script="", checks=True, may_fail=False):
     job.net(inputs(data=(1, 1)), layer("out", kind, "data"))
     run = job.python(
         f"""
@@ -20,6 +20,7 @@ def body(job, kind="AbsVal", script="", checks=True):
         {script}
     """,
         timeout=0.5 if "sleep" in script else None,
+        may_fail=may_fail,
     )
     if checks:
         job.observe(ZERO, run["out"] == 0, "the output is 0")
@@ -52,6 +53,7 @@ TRIGGERS = {
     ),
     "undeclared error": (dict(kind="Odd"), [ZERO], "different-symptom", "error"),
     "undeclared crash": (SEGFAULT, [UNKNOWN], "unexpected", "crash"),
+    "crash that was let pass": (SEGFAULT | dict(may_fail=True), [UNKNOWN], "unexpected", "crash"),
     "another wrong result": (dict(kind="TanH"), [ZERO], "unexpected", "wrong-result"),
     "undeclared wrong result": (dict(kind="ReLU"), [UNKNOWN], "unexpected", "wrong-result"),
     "hang": (
@@ -88,6 +90,7 @@ def test_undeclared_error_needs_a_passing_fix(conduct):
         (dict(kind="TanH"), "failed"),
         (dict(kind="Odd"), "failed"),
         (dict(checks=False), "failed"),
+        (SEGFAULT | dict(may_fail=True), "failed"),
         (dict(script="report(out=float('nan'))"), "failed"),
         (dict(script="report(out=[2, 2])"), "failed"),
         (dict(no_such_argument=1), "failed"),
