@@ -93,8 +93,9 @@ def execute(script, ends_in_full):
     vars(main).clear()
     if ends_in_full:
         gc.collect()
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in (sys.stdout, sys.stderr):
+        if not getattr(stream, "closed", True):
+            stream.flush()
     sys.modules["__main__"] = ours
     return status
 

@@ -58,8 +58,8 @@ def test_paths_and_numbers_of_any_type(caffe_job, kind, via):
 
 
 def test_arguments_and_variables_may_be_numbers(caffe_job):
-    script = 'echo "$N $1 $2"'
-    run = caffe_job.program(Path("/bin/sh"), "-c", script, "-", 2, Named("a"), env={"N": 0.5})
+    script, env = 'echo "$N$HOME $1 $2"', {"N": 0.5, "HOME": None}
+    run = caffe_job.program(Path("/bin/sh"), "-c", script, "-", 2, Named("a"), env=env)
     assert run.log == "0.5 2 a\n"
     caffe_job.write("layers/mine.py", "N = 3")
     assert caffe_job.python("import mine\nreport(n=mine.N)", python_path="layers")["n"] == 3
@@ -137,6 +137,10 @@ def test_a_script_can_hold_its_own_python_layer(caffe_job):
         report(x=caffe.Net("net.prototxt", caffe.TEST).forward()["x"])
     """)
     assert run["x"] == [1]
+
+
+def test_a_script_may_close_its_output(caffe_job):
+    assert caffe_job.python("import sys; print('last'); sys.stdout.close()").log == "last\n"
 
 
 def test_threads_each_get_their_own_run(caffe_job):

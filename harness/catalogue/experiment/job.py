@@ -120,7 +120,7 @@ class Job(Inputs):
         program: PathName | None = None,
         tool_args: Sequence[Argument] = (),
         device: str | None = None,
-        env: Mapping[str, Argument] | None = None,
+        env: Mapping[str, Argument | None] | None = None,
         python_path: PathName | Iterable[PathName] = (),
         fresh: bool = False,
         memory_budget: int | None = None,
@@ -128,18 +128,19 @@ class Job(Inputs):
         may_fail: bool = False,
     ) -> Run:
         """Runs one process. If it fails, that is the form's outcome, unless it `may_fail`."""
+        env = env or {}
         folders = [python_path] if isinstance(python_path, str | os.PathLike) else python_path
         command = Command(
             self.folder,
             _text(script) if script else None,
             tuple(map(_text, tool_args)),
-            {name: _text(value) for name, value in (env or {}).items()},
+            {name: _text(value) for name, value in env.items() if value is not None},
             tuple(self.folder / entry for entry in folders),
             fresh,
             None if memory_budget is None else int(memory_budget),
             None if timeout is None else float(timeout),
             _text(program) if program else None,
-            self.inherited(),
+            self.inherited() | {name: None for name, value in env.items() if value is None},
             ends_in_full=True,
         )
         self.commands.append(command)
