@@ -8,7 +8,7 @@ from ..finding import Culprit
 from ..logs.culprit import culprit_of, layer_at_fault, telling_frame
 from ..logs.failures import Comparison, Failure
 from ..logs.log import Log, quote
-from ..logs.set_up import Blob, Layer
+from ..logs.set_up import Blob, LoggedLayer
 
 
 @dataclass
@@ -64,7 +64,7 @@ def comparison_text(check: Comparison) -> str:
     return f"Caffe requires {check.left} {check.operator} {check.right}, but {met or 'it is not'}."
 
 
-def _of_layer(layer: Layer) -> Account:
+def _of_layer(layer: LoggedLayer) -> Account:
     name = f"{layer.name} ({layer.type})" if layer.type else layer.name
     shaped = [blob for blob in layer.bottoms if blob.shape]
     empty = [blob for blob in layer.tops if blob.is_empty]

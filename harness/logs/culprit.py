@@ -7,7 +7,7 @@ from ..finding import Culprit
 from .failures import TRACEBACK, Failure
 from .lines import Line
 from .log import Log
-from .set_up import Layer
+from .set_up import LoggedLayer
 
 # The first that matches a message, or a complaint before it, names the culprit.
 _NAMED = [
@@ -44,7 +44,7 @@ def culprit_of(log: Log, failure: Failure | None) -> Culprit | None:
     return _script_line(log, failure) if failure and failure.kind == "exception" else None
 
 
-def layer_at_fault(log: Log, failure: Failure | None) -> Layer | None:
+def layer_at_fault(log: Log, failure: Failure | None) -> LoggedLayer | None:
     """A layer that dies of an empty input is not at fault: the one that made it empty is."""
     named = failure.named_layer if failure else None
     layer = log.layers(failure).get(named) if named else failing_layer(log, failure)
@@ -59,7 +59,7 @@ def telling_frame(log: Log) -> str | None:
     return next(filter(_LAYER_CODE.search, own), own[0] if own else None)
 
 
-def failing_layer(log: Log, failure: Failure | None) -> Layer | None:
+def failing_layer(log: Log, failure: Failure | None) -> LoggedLayer | None:
     """The layer being set up. After set-up the log names none, but a type may have only one."""
     layer, reading = log.layer_in_set_up(failure), log.in_reading_thread(failure)
     if layer and not reading:

@@ -12,7 +12,7 @@ from .ending import Death, death_in, stacks_in
 from .failures import LOOK_AROUND, Failure, failures_in
 from .lines import GAP, Line, exact_lines
 from .pasting import tidy_lines
-from .set_up import NET_STARTS, Layer, Net, nets_in
+from .set_up import NET_STARTS, LoggedLayer, LoggedNet, nets_in
 
 _STARTS = ("Initializing solver from parameters", NET_STARTS)
 _RESTARTS = (*_STARTS, "Train Caffe Model task started", "Log file created at")
@@ -90,17 +90,17 @@ class Log:
     # Set-up
 
     @cached_property
-    def nets(self) -> list[Net]:
+    def nets(self) -> list[LoggedNet]:
         return nets_in(self.lines)
 
-    def layers(self, failure: Failure | None = None) -> dict[str, Layer]:
+    def layers(self, failure: Failure | None = None) -> dict[str, LoggedLayer]:
         """Those of every net so far, by name. A later net's replace an earlier one's."""
         return {layer.name: layer for layer in self._begun(failure)}
 
-    def layer_in_set_up(self, failure: Failure | None = None) -> Layer | None:
+    def layer_in_set_up(self, failure: Failure | None = None) -> LoggedLayer | None:
         return next((each for each in self._begun(failure) if self._at(failure) in each.span), None)
 
-    def _begun(self, failure: Failure | None) -> Iterator[Layer]:
+    def _begun(self, failure: Failure | None) -> Iterator[LoggedLayer]:
         at = self._at(failure)
         return (layer for net in self.nets for layer in net.layers if layer.span.start < at)
 
@@ -119,7 +119,7 @@ class Log:
         return progress.trainings_in(self.lines)
 
     @cached_property
-    def validations(self) -> list[progress.Validation]:
+    def validations(self) -> list[progress.LoggedTest]:
         return progress.validations_in(self.lines)
 
     @cached_property

@@ -34,7 +34,7 @@ class Training:
 
 
 @dataclass
-class Validation:
+class LoggedTest:
     """One test of one net."""
 
     iteration: int | None
@@ -58,13 +58,13 @@ def trainings_in(lines: Sequence[Line]) -> list[Training]:
     return trainings
 
 
-def validations_in(lines: Sequence[Line]) -> list[Validation]:
-    validations: list[Validation] = []
+def validations_in(lines: Sequence[Line]) -> list[LoggedTest]:
+    validations: list[LoggedTest] = []
     for line in lines:
         if testing := _TESTING.match(line.text):
-            validations.append(Validation(int(testing["iteration"])))
+            validations.append(LoggedTest(int(testing["iteration"])))
         elif output := _TEST_OUTPUT.search(line.text):
-            validations = validations or [Validation(None)]
+            validations = validations or [LoggedTest(None)]
             validations[-1].outputs.setdefault(output["top"], []).append(_value(output))
     return validations
 

@@ -31,7 +31,7 @@ _ECHOED = re.compile(r'(name|type|source): "?([^"]+)"?$')
 @dataclass
 class Blob:
     name: str
-    maker: "Layer | None" = None
+    maker: "LoggedLayer | None" = None
     shape: Shape | None = None
     line: Line | None = None  # that gave the shape
 
@@ -42,7 +42,7 @@ class Blob:
 
 
 @dataclass(eq=False)
-class Layer:
+class LoggedLayer:
     name: str
     line: Line  # that announced it
     span: range  # the indexes of the lines that were printed while it was being set up
@@ -55,15 +55,15 @@ class Layer:
 
 
 @dataclass(eq=False)
-class Net:
+class LoggedNet:
     """Never one that a layer made for itself, which is not in the user's file."""
 
     test_number: int | None = None  # among a solver's test nets
-    layers: list[Layer] = field(default_factory=list)  # with the splits that Caffe inserts
+    layers: list[LoggedLayer] = field(default_factory=list)  # with the splits that Caffe inserts
     echo: list[str] = field(default_factory=list)  # its prototxt, as Caffe printed it
 
 
-def nets_in(lines: Sequence[Line]) -> list[Net]:
+def nets_in(lines: Sequence[Line]) -> list[LoggedNet]:
     reader = _Reader(len(lines))
     for at, line in enumerate(lines):
         reader.read(at, line)
@@ -72,10 +72,10 @@ def nets_in(lines: Sequence[Line]) -> list[Net]:
 
 class _Reader:
     def __init__(self, length: int) -> None:
-        self.nets: list[Net] = []
+        self.nets: list[LoggedNet] = []
         self._length = length
-        self._layer: Layer | None = None  # being set up
-        self._sized: Layer | None = None  # set up, but for the sharing of its weights
+        self._layer: LoggedLayer | None = None  # being set up
+        self._sized: LoggedLayer | None = None  # set up, but for the sharing of its weights
         self._blobs: dict[str, Blob] = {}
         self._in_echo = self._in_inner_net = False
         self._echoes: dict[str, dict[str, str]] = {}  # some fields of each layer, by its name
@@ -116,13 +116,13 @@ class _Reader:
             self._end_layer(at)
             self._sized = layer if event["sized"] else None
             if event["test"]:
-                self.nets.append(Net(int(event["test"])))
+                self.nets.append(LoggedNet(int(event["test"])))
             elif event["new_net"]:
                 if not self.nets or self.nets[-1].layers or self.nets[-1].echo:
-                    self.nets.append(Net())
+                    self.nets.append(LoggedNet())
                 self._in_echo, self._blobs = True, {}
 
-    def _is_inner(self, layer: Layer, text: str) -> bool:
+    def _is_inner(self, layer: LoggedLayer, text: str) -> bool:
         """A layer may make layers, or a whole net, of its own."""
         if not layer.bottoms or layer.shapes:
             return False
@@ -135,8 +135,8 @@ class _Reader:
         self._end_layer(at)
         echo = self._echoes.get(name, {})
         span = range(at, self._length + 1)
-        self._layer = Layer(name, line, span, kind or echo.get("type"), echo.get("source"))
-        self.nets = self.nets or [Net()]
+        self._layer = LoggedLayer(name, line, span, kind or echo.get("type"), echo.get("source"))
+        self.nets = self.nets or [LoggedNet()]
         self.nets[-1].layers.append(self._layer)
 
     def _end_layer(self, at: int) -> None:
@@ -144,7 +144,7 @@ class _Reader:
             self._layer.span = range(self._layer.span.start, at)
         self._layer = self._sized = None
 
-    def _read_shape(self, layer: Layer, shape: Shape, line: Line) -> None:
+    def _read_shape(self, layer: LoggedLayer, shape: Shape, line: Line) -> None:
         layer.shapes.append(shape)
         if layer.name.endswith("_split") and not layer.bottoms:
             # The log starts inside a layer that Caffe inserted, whose tops it names by rule.
@@ -152,11 +152,11 @@ class _Reader:
         if top := next((top for top in layer.tops if not top.line), None):
             top.shape, top.line = shape, line
 
-    def _add_top(self, layer: Layer, name: str) -> None:
+    def _add_top(self, layer: LoggedLayer, name: str) -> None:
         self._blobs[name] = Blob(name, layer)
         layer.tops.append(self._blobs[name])
 
-    def _read_connection(self, layer: Layer, text: str) -> None:
+    def _read_connection(self, layer: LoggedLayer, text: str) -> None:
         arrow, _, name = text[len(layer.name) :].strip().partition(" ")
         name = name.removesuffix(" (in-place)")
         if arrow == "<-":

@@ -21,7 +21,7 @@ from .. import needs
 from ..prefetch import Download
 from ..symptom import Symptom
 from .inputs import Inputs, PathName
-from .signals import Died, Skipped, WrongResult
+from .signals import RunFailed, Skipped, WrongResult
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -157,7 +157,7 @@ class Job(Inputs):
     def finished(self, run: Run) -> Run:
         """Makes the failure of a run that `may_fail` the outcome after all."""
         if not run.ok:
-            raise Died(run)
+            raise RunFailed(run)
         return run
 
     def write_shell_script(self) -> None:

@@ -11,7 +11,7 @@ from ...targets.running.run import Run
 from ..fault import Form
 from ..symptom import Symptom
 from .job import Job
-from .signals import Died, Skipped, WrongResult
+from .signals import RunFailed, Skipped, WrongResult
 
 if TYPE_CHECKING:
     from ...targets.target import Target
@@ -50,7 +50,7 @@ def perform(form: Form, job: Job) -> Outcome:
         form.body(job, **form.arguments)
     except Skipped as skipped:
         return Outcome("skipped", str(skipped))
-    except Died as died:
+    except RunFailed as died:
         return Outcome("died", died.run.ending, died.run)
     except WrongResult as wrong:
         return Outcome("wrong", wrong.detail, _last_run(job), wrong.symptom)

@@ -12,7 +12,7 @@ class Skipped(Stop):
     """A need is unmet."""
 
 
-class Died(Stop):
+class RunFailed(Stop):
     def __init__(self, run: Run) -> None:
         self.run = run
 

@@ -18,7 +18,7 @@ from ...layers.scaffolding import made_up
 from ...observed.files import WrongFile
 from ..check.check import check_plan
 from .candidate import Candidate
-from .failure import BadValue, Death, Failure, Spoiling
+from .failure import BadValue, Failure, SameDeath, Spoiling
 from .gathering import borrowable, gather_records, snapshot_start
 from .search import Search
 
@@ -41,7 +41,7 @@ def begin(bench: Bench, catalogue: Catalogue, most_attempts: int) -> Search:
             if not report.failures:
                 raise
     findings = sorted((f for f in report.findings if not f.advice), key=lambda f: f.inferred)
-    failures: list[Failure] = [Death.of(run, catalogue, findings) for run in report.deaths[:1]]
+    failures: list[Failure] = [SameDeath.of(run, catalogue, findings) for run in report.deaths[:1]]
     failures += map(Spoiling.of, findings[:1])
     if not failures:
         failures = [_late_failure(bench, report, plans[0])]
@@ -69,7 +69,7 @@ def _late_failure(bench: Bench, report: Report, plan: Plan) -> Failure:
     limited = Candidate(plan, {}, start=start).with_steps(steps).plan
     run = bench.run_job("trial.train_on", limited, iterations=steps)
     if not run.ok:
-        return Death.of(run, report.catalogue)
+        return SameDeath.of(run, report.catalogue)
     event = watch_job(bench, traced(plan), steps).event
     if not event:
         raise CannotRun(

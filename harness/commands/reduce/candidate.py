@@ -18,7 +18,7 @@ def key_of(layer: Layer) -> LayerKey:
 
 
 @dataclass(frozen=True)
-class Records:
+class KeptRecords:
     dataset: Dataset
     numbers: tuple[int, ...]
 
@@ -26,7 +26,7 @@ class Records:
 @dataclass(frozen=True)
 class Candidate:
     plan: Plan
-    records: Mapping[LayerKey, Records]
+    records: Mapping[LayerKey, KeptRecords]
     # What Python layers import or open, by its place in the reproducer.
     borrowed: Mapping[str, Path] = field(default_factory=dict)
     start: int = 0  # the iteration of its snapshot
@@ -39,7 +39,7 @@ class Candidate:
         return len({key_of(layer) for net in self.plan.nets for layer in net.layers})
 
     @property
-    def used_records(self) -> dict[LayerKey, Records]:
+    def used_records(self) -> dict[LayerKey, KeptRecords]:
         keys = (key_of(layer) for net in self.plan.nets for layer in net.layers)
         return {key: self.records[key] for key in keys if key in self.records}
 

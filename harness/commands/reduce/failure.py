@@ -16,13 +16,13 @@ from ...observed.files import MissingPicture, WrongFile
 from ...targets.running.run import Run
 from ...targets.target import Target
 from ..check.check import check_job
-from .writing import Written
+from .writing import WrittenJob
 
 _VARYING = re.compile(r"\S*[\d/.]\S*")  # numbers and paths
 
 
 @dataclass(frozen=True)
-class Death:
+class SameDeath:
     """The process ends with the same signal, check or exception, layer and catalogued cause."""
 
     signal: str | None
@@ -32,12 +32,12 @@ class Death:
     shown: Finding | None = None  # the true cause, where `check` saw more than the log says
 
     @staticmethod
-    def of(run: Run, catalogue: Catalogue, findings: Sequence[Finding] = ()) -> "Death":
+    def of(run: Run, catalogue: Catalogue, findings: Sequence[Finding] = ()) -> "SameDeath":
         fault = explained(run, catalogue).fault
         shown = (each for each in findings if run.ending in each.evidence and not each.inferred)
         of_file = WrongFile | MissingPicture
         true = (f for f in shown if f.fault != fault or isinstance(f.observation, of_file))
-        return Death(run.signal, _where(run), _layer(run), fault, next(true, None))
+        return SameDeath(run.signal, _where(run), _layer(run), fault, next(true, None))
 
     def shows_in(self, run: Run, catalogue: Catalogue) -> bool:
         if run.ok or run.timed_out:
@@ -72,7 +72,7 @@ class Spoiling:
         kind = _where(seen) if isinstance(seen, Run) else (type(seen), culprit.field)
         return Spoiling(finding.fault, culprit.layer, None if finding.fault else kind)
 
-    def found_in(self, written: Written, target: Target, catalogue: Catalogue) -> Finding | None:
+    def found_in(self, written: WrittenJob, target: Target, catalogue: Catalogue) -> Finding | None:
         findings = check_job(target, written.request, catalogue).findings
         return next((f for f in findings if not f.advice and Spoiling.of(f) == self), None)
 
@@ -93,7 +93,7 @@ class BadValue:
             return BadValue(None, None, source)
         return BadValue(event.layer.name, event.direction, source)
 
-    def found_in(self, written: Written, target: Target, catalogue: Catalogue) -> Finding | None:
+    def found_in(self, written: WrittenJob, target: Target, catalogue: Catalogue) -> Finding | None:
         with open_bench(target, written.request) as bench:
             try:
                 plan = traced(plan_job(bench, Report(catalogue)))
@@ -109,4 +109,4 @@ class BadValue:
         return Finding(culprit=replace(culprit, record=record), cause=cause)
 
 
-Failure = Death | Spoiling | BadValue
+Failure = SameDeath | Spoiling | BadValue

@@ -18,7 +18,7 @@ from ...job.bench import Bench
 from ...job.model import Plan
 from ...job.request import JobRequest
 from ...layers import named
-from .candidate import LayerKey, Records, key_of
+from .candidate import KeptRecords, LayerKey, key_of
 
 MODULES = "python"  # the reproducer's folder for them
 _NEVER_BORROWED = ("__pycache__", "caffe", ".git")
@@ -26,7 +26,7 @@ _NEVER_BORROWED = ("__pycache__", "caffe", ".git")
 
 def gather_records(
     bench: Bench, plan: Plan, offenders: dict[str, list[int]], most: int, spread: bool
-) -> dict[LayerKey, Records]:
+) -> dict[LayerKey, KeptRecords]:
     """The offenders and up to `most` others: the first ones, or ones spread over the whole set.
 
     They are copied once, so that no attempt goes back to a large database.
@@ -48,7 +48,7 @@ def gather_records(
             raise CannotRun(f"{dataset.source} is damaged, and cannot be cut: {error}.") from None
         pooled = _dataset(bench, param, pool)
         assert pooled
-        gathered[key_of(layer)] = Records(pooled, tuple(range(pooled.count())))
+        gathered[key_of(layer)] = KeptRecords(pooled, tuple(range(pooled.count())))
     return gathered
 
 

@@ -9,7 +9,7 @@ from ...job.model import Layer, Net
 from ...layers.scaffolding import made_up
 from ...logs.set_up import Shape
 from .candidate import Candidate
-from .failure import Death
+from .failure import SameDeath
 from .search import Search
 
 _STAND_IN = "made_up"
@@ -51,7 +51,7 @@ def _keep_nearest(search: Search, number: int) -> None:
             return
         writers = (net.producer(b, n) for n in list(kept) for b in net.layers[n].param.bottom)
         kept |= {writer for writer in writers if writer is not None}
-    if isinstance(search.failure, Death):
+    if isinstance(search.failure, SameDeath):
         search.attempt(cutter.keeping(net.ancestors(named[0]) | kept))
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...errors import CannotRun
 from ...reports.finding import finding_lines
-from .failure import BadValue, Death
+from .failure import BadValue, SameDeath
 from .search import Search
-from .writing import Writer, Written
+from .writing import Writer, WrittenJob
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def write_reproducer(search: Search, out: Path) -> Reproducer:
     # Runs leave files behind, so the proof has a folder of its own.
     proof = Writer(bench, search.best, bench.new_folder(), final=True).write()
     tool_command, fault = None, failure.fault
-    if not isinstance(failure, Death):
+    if not isinstance(failure, SameDeath):
         finding = failure.found_in(proof, bench.target, search.catalogue)
         fails, summary = bool(finding), f"{finding.culprit}: {finding.cause}" if finding else ""
         log = "\n".join(finding_lines(finding)) + "\n" if finding else ""
@@ -44,7 +44,7 @@ def write_reproducer(search: Search, out: Path) -> Reproducer:
         raise CannotRun("The failure does not repeat, so no reproducer was written. Try again.")
 
     (made / "run.log").write_text(log, "utf-8")
-    dies = isinstance(failure, Death)
+    dies = isinstance(failure, SameDeath)
     shown_by = None if dies else "trace" if isinstance(failure, BadValue) else "check"
     _write_shell_script(made, proof, tool_command, shown_by)
     try:
@@ -54,17 +54,17 @@ def write_reproducer(search: Search, out: Path) -> Reproducer:
     return Reproducer(summary, fault, dies, shown_by, links, tool_command)
 
 
-def _tool_command(search: Search, written: Written) -> str | None:
+def _tool_command(search: Search, written: WrittenJob) -> str | None:
     target, failure = search.bench.target, search.failure
     action = "train" if written.request.solver else "test"
     command = replace(written.command, script=None, tool_args=(action, *written.tool_flags))
-    if not target.tool or not isinstance(failure, Death):
+    if not target.tool or not isinstance(failure, SameDeath):
         return None
     return command.shell_line() if failure.shows_in(target.run(command), search.catalogue) else None
 
 
 def _write_shell_script(
-    folder: Path, written: Written, tool: str | None, shown_by: str | None
+    folder: Path, written: WrittenJob, tool: str | None, shown_by: str | None
 ) -> None:
     lines = ["#!/bin/sh", "# Set PYTHON to an interpreter that imports caffe."]
     if tool:

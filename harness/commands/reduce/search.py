@@ -14,8 +14,8 @@ from ...job.blame import in_reading_thread
 from ...machine.limits import available_memory
 from ...targets.running.run import Run
 from .candidate import Candidate
-from .failure import Death, Failure
-from .writing import Writer, Written
+from .failure import Failure, SameDeath
+from .writing import Writer, WrittenJob
 
 Item = TypeVar("Item")
 
@@ -42,7 +42,7 @@ class Search:
             return False
         self.attempts += 1
         # A job that gets past a failure in its set-up could otherwise train for long.
-        in_set_up = isinstance(self.failure, Death) and self.failure.layer is not None
+        in_set_up = isinstance(self.failure, SameDeath) and self.failure.layer is not None
         with self._written(candidate, in_set_up) as written:
             fails, run = self.judge(written)
         if fails:
@@ -50,9 +50,9 @@ class Search:
             self.successes += 1
         return fails
 
-    def judge(self, written: Written) -> tuple[bool, Run | None]:
+    def judge(self, written: WrittenJob) -> tuple[bool, Run | None]:
         target = self.bench.target
-        if not isinstance(self.failure, Death):
+        if not isinstance(self.failure, SameDeath):
             with suppress(CannotRun):  # a cut may make it hang, which is another failure
                 return bool(self.failure.found_in(written, target, self.catalogue)), None
             return False, None
@@ -73,7 +73,7 @@ class Search:
         return self._run
 
     @contextmanager
-    def _written(self, candidate: Candidate, set_up_only: bool) -> Iterator[Written]:
+    def _written(self, candidate: Candidate, set_up_only: bool) -> Iterator[WrittenJob]:
         with tempfile.TemporaryDirectory(dir=self.bench.scratch) as folder:
             yield Writer(self.bench, candidate, Path(folder), final=False).write(set_up_only)
 

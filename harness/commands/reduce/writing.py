@@ -24,7 +24,7 @@ _LARGEST_BORROWED = 256 << 20  # bytes; anything larger stays a link
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenJob:
     command: Command  # runs it through pycaffe
     request: JobRequest  # the same job, for `check`
     links: list[str]  # what it still takes from the user's folders
@@ -45,7 +45,7 @@ class Writer:
         self._names: dict[Path, str] = {}
         self._sources: dict[LayerKey, Any] = {}
 
-    def write(self, set_up_only: bool = False) -> Written:
+    def write(self, set_up_only: bool = False) -> WrittenJob:
         plan = self._candidate.plan
         nets = [f"test{n}.prototxt" if n else "net.prototxt" for n in range(len(plan.nets))]
         for name, net in zip(nets, plan.nets, strict=True):
@@ -71,7 +71,7 @@ class Writer:
             batches=self._bench.request.batches,
             memory=self._bench.request.memory,
         )
-        return Written(Command(self._folder, "run.py", python_path=modules), request, links)
+        return WrittenJob(Command(self._folder, "run.py", python_path=modules), request, links)
 
     def _write_text(self, name: str, message: Any) -> None:
         (self._folder / name).write_text(text_format.MessageToString(message), "utf-8")

@@ -10,7 +10,7 @@ from ...logs.culprit import failing_layer
 from ...logs.failures import Failure, failure_at
 from ...logs.log import Log, quote
 from ...logs.progress import is_progress
-from ...logs.set_up import Layer
+from ...logs.set_up import LoggedLayer
 from .knowledge import HOLE, RELATIONS, Cause, Mechanism, is_unmarked, mechanism_of
 from .names import causes_of_field, causes_of_type
 
@@ -147,7 +147,7 @@ def _filled(text: str, words: dict[str, str]) -> str:
     return HOLE.sub(lambda hole: words.get(hole[1], hole[0]), text)
 
 
-def sketch(layer: Layer | None) -> str:
+def sketch(layer: LoggedLayer | None) -> str:
     """Such as "Eltwise sum <- Convolution a 1x8x6x6, Pooling b 1x8x7x7; differ in size"."""
     if not layer:
         return ""
