@@ -1,6 +1,4 @@
-from typing import Any
-
-from .record import Array, Draw, Invalid, Setup, Shape, define, getval, np
+from .record import Array, Draw, Invalid, Setup, Shape, Value, define, getval, np
 from .scores import counted_rows, labelled
 
 
@@ -20,7 +18,9 @@ def _accuracies(draw: Draw, shape: Shape) -> Setup:
     labels=(1, "class"),
     sample_values=dict(top_k=(3, 1), ignore_label=(3, 1)),
 )
-def accuracy(x: Array, labels: Array, tops: int, axis: int = 1, top_k: int = 1, **s: Any) -> Array:
+def accuracy(
+    x: Array, labels: Array, tops: int, axis: int = 1, top_k: int = 1, **s: Value
+) -> Array:
     rows, classes = counted_rows(getval(x), labels, axis, s.get("ignore_label"))
     own = rows[np.arange(len(classes)), classes][:, None]
     if not len(classes) or (np.isclose(rows, own, rtol=1e-4, atol=1e-6).sum(1) > 1).any():

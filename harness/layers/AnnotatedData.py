@@ -1,11 +1,9 @@
-from .record import define
+from .record import define_reader
 
-define(
+define_reader(
     "AnnotatedData",
     "data_param annotated_data_param",
     fork="SSD",
-    role="data",
     reads="database",
     datum="AnnotatedDatum",
-    prefetches=True,
 )

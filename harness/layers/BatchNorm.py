@@ -1,18 +1,14 @@
-from typing import Any
-
-from .record import Array, Draw, Operand, Setup, Shape, define, np
+from .record import Array, Draw, Operand, Setup, Shape, Value, define, np
 
 
-def _from_the_batch(own: Any, training: bool) -> bool:
+def _from_the_batch(own: Value, training: bool) -> bool:
     return not own.use_global_stats if own.HasField("use_global_stats") else training
 
 
 def _batch_norms(draw: Draw, shape: Shape) -> Setup:
     options = dict(use_global_stats=(True, False), moving_average_fraction=(0.5,), eps=(0.1, 1e-3))
     sums = Operand(shape[1:2] or (1,), "positive", graded=False)
-    return Setup(
-        draw.some(**options), weights=[sums, sums, Operand((1,), "positive", graded=False)]
-    )
+    return Setup(draw.some(**options), weights=[sums, sums, sums._replace(shape=(1,))])
 
 
 def _moments(x: Array) -> tuple[Array, Array, Array]:
@@ -21,7 +17,7 @@ def _moments(x: Array) -> tuple[Array, Array, Array]:
     return rows, mean, np.mean((rows - mean[:, None]) ** 2, (0, 2))
 
 
-def _gathered(x: Array, *stored: Array, training: bool, **settings: Any) -> list[Array]:
+def _gathered(x: Array, *stored: Array, training: bool, **settings: Value) -> list[Array]:
     """Running sums of the mean and of the unbiased variance, and the weight of those sums."""
     if settings.get("use_global_stats", not training):
         return list(stored)
@@ -43,7 +39,7 @@ def _gathered(x: Array, *stored: Array, training: bool, **settings: Any) -> list
     batch_statistics=_from_the_batch,
     own_arrays=2,
 )
-def batch_norm(x: Array, *stored: Array, training: bool, eps: float = 1e-5, **s: Any) -> Array:
+def batch_norm(x: Array, *stored: Array, training: bool, eps: float = 1e-5, **s: Value) -> Array:
     rows, mean, variance = _moments(x)
     if s.get("use_global_stats", not training):
         mean, variance = stored[0] / stored[2], stored[1] / stored[2]

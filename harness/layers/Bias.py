@@ -1,6 +1,4 @@
-from typing import Any
-
-from .record import Array, Draw, Operand, Setup, Shape, define, np, weight, with_axis
+from .record import Array, Draw, Operand, Setup, Shape, Value, define, np, weight, with_axis
 
 
 def broadcasts(draw: Draw, shape: Shape, biased: bool = False) -> Setup:
@@ -24,5 +22,5 @@ def along(operand: Array, x: Array, axis: int) -> Array:
 
 
 @define("Bias", "bias_param", broadcasts, in_place=True, keeps_top=False)
-def bias(x: Array, bias: Array, axis: int = 1, **_: Any) -> Array:
+def bias(x: Array, bias: Array, axis: int = 1, **_: Value) -> Array:
     return x + along(bias, x, axis)

@@ -1,6 +1,4 @@
-from typing import Any
-
-from .record import Array, Draw, Operand, Setup, Shape, define, getval, np
+from .record import Array, Draw, Operand, Setup, Shape, Value, define_loss, getval, np
 
 
 def _contrasts(draw: Draw, shape: Shape) -> Setup:
@@ -8,16 +6,10 @@ def _contrasts(draw: Draw, shape: Shape) -> Setup:
     return Setup(settings, [Operand(shape), Operand(shape[:1], "label")])
 
 
-@define(
-    "ContrastiveLoss",
-    "contrastive_loss_param",
-    _contrasts,
-    axes=(2, 2),
-    ties=False,
-    role="loss",
-    never_negative=True,
-)
-def contrastive_loss(a: Array, b: Array, alike: Array, margin: float = 1, **settings: Any) -> Array:
+@define_loss("ContrastiveLoss", "contrastive_loss_param", _contrasts, axes=(2, 2), ties=False)
+def contrastive_loss(
+    a: Array, b: Array, alike: Array, margin: float = 1, **settings: Value
+) -> Array:
     squares = np.sum((a - b) ** 2, 1)
     if settings.get("legacy_version"):
         apart = np.maximum(margin - squares, 0)

@@ -1,8 +1,7 @@
 from collections.abc import Sequence
 from math import prod
-from typing import Any
 
-from .record import Array, Draw, Setup, Shape, define, np, weight
+from .record import Array, Draw, Setup, Shape, Value, define_linear, np, weight
 from .windows import convolved, draw_patches, geometry_of, windows
 
 
@@ -23,19 +22,18 @@ def with_bias(y: Array, bias: Sequence[Array], lead: Shape, sides: Sequence[int]
     return y + np.reshape(bias[0], (-1,) + (1,) * len(sides)) if bias else y
 
 
-@define(
+@define_linear(
     "Convolution",
     "convolution_param",
     convolutions,
     axes=(3, 5),
-    keeps_top=False,
-    steady=True,
     has_units=True,
-    linear=True,
     unrolls="top",
     sample_values=dict(num_output=(3, 1), kernel_size=(3, 1), kernel_w=(3, 1), pad=(1,), axis=(1,)),
 )
-def convolution(x: Array, w: Array, *bias: Array, axis: int = 1, group: int = 1, **s: Any) -> Array:
+def convolution(
+    x: Array, w: Array, *bias: Array, axis: int = 1, group: int = 1, **s: Value
+) -> Array:
     lead, sides = x.shape[:axis], x.shape[axis:][1:]
     outputs = convolved(sides, geometry := geometry_of(s, len(sides)))
     maps = np.reshape(x, (prod(lead), group, -1, prod(sides)))

@@ -1,3 +1,3 @@
-from .record import define
+from .record import define_reader
 
-define("Data", "data_param", role="data", reads="database", datum="Datum", prefetches=True)
+define_reader("Data", "data_param", reads="database", datum="Datum")

@@ -1,8 +1,7 @@
 from math import prod
-from typing import Any
 
 from .Convolution import convolutions, with_bias
-from .record import Array, Draw, Invalid, OpenCvQuirk, Setup, Shape, define, np
+from .record import Array, Draw, Invalid, OpenCvQuirk, Setup, Shape, Value, define_linear, np
 from .windows import geometry_of, windows
 
 _DILATION = OpenCvQuirk(
@@ -17,18 +16,17 @@ def _deconvolutions(draw: Draw, shape: Shape) -> Setup:
     return convolutions(draw, shape, transposed=True)
 
 
-@define(
+@define_linear(
     "Deconvolution",
     "convolution_param",
     _deconvolutions,
     axes=(3, 5),
-    keeps_top=False,
-    steady=True,
-    linear=True,
     unrolls="bottom",
     quirks=[_DILATION],
 )
-def deconvolution(x: Array, w: Array, *bias: Array, axis: int = 1, group: int = 1, **s: Any) -> Any:
+def deconvolution(
+    x: Array, w: Array, *bias: Array, axis: int = 1, group: int = 1, **s: Value
+) -> Value:
     lead, sides = x.shape[:axis], x.shape[axis:][1:]
     pairs = list(zip(sides, geometry := geometry_of(s, len(sides)), strict=True))
     outputs = [(side - 1) * stride + (k - 1) * d + 1 - 2 * p for side, (k, stride, p, d) in pairs]

@@ -1,4 +1,4 @@
-from .record import Array, Setup, always, define
+from .record import Array, Setup, define
 
 
 @define(
@@ -6,7 +6,7 @@ from .record import Array, Setup, always, define
     "dropout_param",
     lambda *_: Setup({"dropout_ratio": 1e-9}),
     in_place=True,
-    random=always,
+    random=lambda own: True,
     drops=True,
     keeps_scale=True,
     own_arrays=1,

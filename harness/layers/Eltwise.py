@@ -1,7 +1,6 @@
 from functools import reduce
-from typing import Any
 
-from .record import Array, Draw, Invalid, Operand, Setup, Shape, define, getval, np
+from .record import Array, Draw, Invalid, Operand, Setup, Shape, Value, define, getval, np
 
 
 def _eltwises(draw: Draw, shape: Shape) -> Setup:
@@ -17,7 +16,7 @@ def _eltwises(draw: Draw, shape: Shape) -> Setup:
 
 
 @define("Eltwise", "eltwise_param", _eltwises)
-def eltwise(*xs: Array, operation: str = "SUM", coeff: Any = None, **how: Any) -> Array:
+def eltwise(*xs: Array, operation: str = "SUM", coeff: Value = None, **how: Value) -> Array:
     if operation == "MAX":
         stacked = np.stack(xs)
         if ((getval(stacked) == getval(stacked).max(0)).sum(0) > 2).any():

@@ -1,6 +1,4 @@
-from typing import Any
-
-from .record import EMBEDDED, Array, Draw, Setup, Shape, define, weight
+from .record import EMBEDDED, Array, Draw, Setup, Shape, Value, define, weight
 
 
 def _embeds(draw: Draw, shape: Shape) -> Setup:
@@ -10,5 +8,5 @@ def _embeds(draw: Draw, shape: Shape) -> Setup:
 
 
 @define("Embed", "embed_param", _embeds, first="label", axes=(1, 4), labels=(0, "index"))
-def embed(indices: Array, table: Array, bias: Array = 0, **_: Any) -> Array:
+def embed(indices: Array, table: Array, bias: Array = 0, **_: Value) -> Array:
     return table[indices.astype(int)] + bias

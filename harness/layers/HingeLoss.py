@@ -1,4 +1,4 @@
-from .record import Array, Draw, Setup, Shape, define, np
+from .record import Array, Draw, Setup, Shape, define_classifier, np
 from .scores import one_label_each
 
 
@@ -6,15 +6,7 @@ def _hinges(draw: Draw, shape: Shape) -> Setup:
     return Setup(draw.some(norm=("L2", "L1")), one_label_each(draw, shape).inputs)
 
 
-@define(
-    "HingeLoss",
-    "hinge_loss_param",
-    _hinges,
-    axes=(2, 4),
-    role="loss",
-    labels=(1, "class"),
-    never_negative=True,
-)
+@define_classifier("HingeLoss", "hinge_loss_param", _hinges, axes=(2, 4))
 def hinge_loss(x: Array, labels: Array, norm: str = "L1") -> Array:
     rows = np.reshape(x, (len(x), -1))
     shortfall = 1 - np.where(labels[:, None] == np.arange(rows.shape[1]), rows, -rows)

@@ -1,7 +1,6 @@
 from math import prod
-from typing import Any
 
-from .record import Array, Draw, Setup, Shape, define, np
+from .record import Array, Draw, Setup, Shape, Value, define, np
 from .windows import convolved, draw_patches, geometry_of, windows
 
 
@@ -10,7 +9,7 @@ def _columns(draw: Draw, shape: Shape) -> Setup:
 
 
 @define("Im2col", "convolution_param", _columns, axes=(3, 5))
-def im2col(x: Array, axis: int = 1, **settings: Any) -> Array:
+def im2col(x: Array, axis: int = 1, **settings: Value) -> Array:
     lead, sides = x.shape[:axis], x.shape[axis:][1:]
     outputs = convolved(sides, geometry := geometry_of(settings, len(sides)))
     maps = np.reshape(x, (-1, prod(sides)))

@@ -1,3 +1,3 @@
-from .record import define
+from .record import define_reader
 
-define("ImageData", "image_data_param", role="data", reads="image list", prefetches=True)
+define_reader("ImageData", "image_data_param", reads="image list")

@@ -1,7 +1,6 @@
 from math import prod
-from typing import Any
 
-from .record import Array, Draw, Operand, Setup, Shape, define, getval, np
+from .record import Array, Draw, Operand, Setup, Shape, Value, define, getval, np
 from .scores import MODES, counted_rows, labelled, normalised
 from .Softmax import log_softmax
 
@@ -22,7 +21,7 @@ def _infogains(draw: Draw, shape: Shape) -> Setup:
     least_probability=1e-20,
     labels=(1, "class"),
 )
-def infogain_loss(x: Array, labels: Array, gains: Array, axis: int = 1, **s: Any) -> Array:
+def infogain_loss(x: Array, labels: Array, gains: Array, axis: int = 1, **s: Value) -> Array:
     rows, classes = counted_rows(log_softmax(x, axis), labels, axis, s.get("ignore_label"))
     shown = rows - np.minimum(getval(rows) - np.log(1e-20), 0)
     total = -np.sum(gains[0, 0][classes] * shown)

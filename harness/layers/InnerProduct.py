@@ -1,7 +1,17 @@
 from math import prod
-from typing import Any
 
-from .record import Array, Draw, OpenCvQuirk, Setup, Shape, define, np, weight, with_axis
+from .record import (
+    Array,
+    Draw,
+    OpenCvQuirk,
+    Setup,
+    Shape,
+    Value,
+    define_linear,
+    np,
+    weight,
+    with_axis,
+)
 
 _TRANSPOSE = OpenCvQuirk(
     "transpose",
@@ -19,16 +29,9 @@ def _inner_products(draw: Draw, shape: Shape) -> Setup:
     return Setup(settings | {"num_output": sides[0]}, weights=[matrix, *bias])
 
 
-@define(
-    "InnerProduct",
-    "inner_product_param",
-    _inner_products,
-    keeps_top=False,
-    steady=True,
-    has_units=True,
-    linear=True,
-    quirks=[_TRANSPOSE],
+@define_linear(
+    "InnerProduct", "inner_product_param", _inner_products, has_units=True, quirks=[_TRANSPOSE]
 )
-def inner_product(x: Array, w: Array, bias: Array = 0, axis: int = 1, **settings: Any) -> Array:
+def inner_product(x: Array, w: Array, bias: Array = 0, axis: int = 1, **settings: Value) -> Array:
     rows = np.reshape(x, (*x.shape[:axis], -1))
     return np.dot(rows, w if settings.get("transpose") else np.transpose(w)) + bias

@@ -1,6 +1,4 @@
-from typing import Any
-
-from .record import Array, Draw, OpenCvQuirk, Setup, Shape, define, np
+from .record import Array, Draw, OpenCvQuirk, Setup, Shape, Value, define, np
 
 _ALPHA = OpenCvQuirk(
     "alpha",
@@ -23,7 +21,7 @@ def _lrns(draw: Draw, shape: Shape) -> Setup:
 
 
 @define("LRN", "lrn_param", _lrns, axes=(4, 4), steady=True, own_arrays=1, quirks=[_ALPHA, _K])
-def lrn(x: Array, local_size: int = 5, alpha: float = 1, beta: float = 0.75, **s: Any) -> Array:
+def lrn(x: Array, local_size: int = 5, alpha: float = 1, beta: float = 0.75, **s: Value) -> Array:
     mean = x**2
     for axis in (2, 3) if s.get("norm_region") == "WITHIN_CHANNEL" else (1,):
         places = np.arange(x.shape[axis])

@@ -1,16 +1,11 @@
-from functools import partial
-from typing import Any
-
 from .InnerProduct import inner_product
 from .LSTMUnit import lstm_unit
-from .record import Array, define, np
-from .RNN import recurrents, unrolled
+from .record import Array, Value, np
+from .RNN import define_recurrent, unrolled
 
 
-@define(
-    "LSTM", "recurrent_param", partial(recurrents, gates=4, states=2), axes=(3, 4), recurrent=True
-)
-def lstm(*blobs: Array, has_static: bool, states: int, steps: int, **_: Any) -> Array:
+@define_recurrent("LSTM", gates=4, states=2)
+def lstm(*blobs: Array, has_static: bool, states: int, steps: int, **_: Value) -> Array:
     terms, going_on, (hidden, cell), (w,) = unrolled(blobs, has_static, states)
     outputs = []
     for t in range(steps):

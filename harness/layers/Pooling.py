@@ -1,11 +1,10 @@
 from math import prod
-from typing import Any
 
-from .record import Array, Draw, Invalid, OpenCvQuirk, Setup, Shape, define, getval, np
+from .record import Array, Draw, Invalid, OpenCvQuirk, Setup, Shape, Value, define, getval, np
 from .windows import draw_geometry, geometry_of, windows
 
 
-def _skips(own: Any) -> bool:
+def _skips(own: Value) -> bool:
     sides = [(own.stride_h, own.kernel_h), (own.stride_w, own.kernel_w)]
     return any((stride or own.stride) > (size or own.kernel_size) for stride, size in sides)
 
@@ -19,7 +18,7 @@ _STRIDE = OpenCvQuirk(
 
 
 def _poolings(draw: Draw, shape: Shape) -> Setup:
-    settings: dict[str, Any] = {"global_pooling": True}
+    settings: dict[str, Value] = {"global_pooling": True}
     if not draw.maybe(6):
         ranges = dict(kernel_size=(1, 3), stride=(1, 3), pad=(0, 1))
         settings = draw_geometry(draw, 2, lists=False, **ranges)
@@ -40,7 +39,7 @@ def _poolings(draw: Draw, shape: Shape) -> Setup:
     takes_maximum=lambda own: own.pool == own.MAX,
     quirks=[_STRIDE],
 )
-def pooling(x: Array, pool: str = "MAX", with_mask: bool = False, **settings: Any) -> Array:
+def pooling(x: Array, pool: str = "MAX", with_mask: bool = False, **settings: Value) -> Array:
     sides = x.shape[2:]
     geometry = geometry_of({"kernel_size": sides} if "global_pooling" in settings else settings, 2)
     outputs, areas = [], []

@@ -1,12 +1,11 @@
 from functools import partial
 from math import prod
-from typing import Any
 
 from .InnerProduct import inner_product
-from .record import Array, Draw, Operand, Setup, Shape, define, np, weight
+from .record import Array, Draw, Forward, Operand, Setup, Shape, Value, define, np, weight
 
 
-def recurrents(draw: Draw, shape: Shape, gates: int, states: int) -> Setup:
+def _setups(draw: Draw, shape: Shape, gates: int, states: int) -> Setup:
     size, has_static, exposed = draw.between(1, 3), draw.maybe(3), draw.maybe(4)
     inputs = [Operand(shape[:2], "going-on"), *[Operand((shape[1], 2))] * has_static]
     inputs += [Operand((1, shape[1], size), graded=False)] * states * exposed
@@ -19,7 +18,7 @@ def recurrents(draw: Draw, shape: Shape, gates: int, states: int) -> Setup:
     return Setup(settings, inputs, weights, 1 + states * exposed, 1, context)
 
 
-def unrolled(blobs: tuple[Array, ...], has_static: bool, states: int) -> tuple[Any, ...]:
+def unrolled(blobs: tuple[Array, ...], has_static: bool, states: int) -> tuple[Value, ...]:
     """Each step's term from the inputs, the flags, the first states, and the other weights."""
     x, going_on, *rest = blobs
     first = rest[has_static : has_static + states]
@@ -31,10 +30,12 @@ def unrolled(blobs: tuple[Array, ...], has_static: bool, states: int) -> tuple[A
     return terms, going_on, first or [zeros, zeros], others
 
 
-@define(
-    "RNN", "recurrent_param", partial(recurrents, gates=1, states=1), axes=(3, 4), recurrent=True
-)
-def rnn(*blobs: Array, has_static: bool, states: int, steps: int, **_: Any) -> Array:
+def define_recurrent(type: str, **sizes: Value) -> Forward:
+    return define(type, "recurrent_param", partial(_setups, **sizes), axes=(3, 4), recurrent=True)
+
+
+@define_recurrent("RNN", gates=1, states=1)
+def rnn(*blobs: Array, has_static: bool, states: int, steps: int, **_: Value) -> Array:
     terms, going_on, (hidden, *_unused), (w, w_out, b_out) = unrolled(blobs, has_static, states)
     outputs = []
     for t in range(steps):

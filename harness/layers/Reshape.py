@@ -1,13 +1,12 @@
 from math import prod
-from typing import Any
 
-from .record import Array, Draw, Setup, Shape, define, np
+from .record import Array, Draw, Setup, Shape, Value, define, np
 
 
 def _reshapes(draw: Draw, shape: Shape) -> Setup:
     start = draw.between(0, len(shape))
     count = len(shape) - start - draw.between(0, len(shape) - start)
-    settings: dict[str, Any] = {"axis": start - (len(shape) + 1) * draw.maybe(3)} if start else {}
+    settings: dict[str, Value] = {"axis": start - (len(shape) + 1) * draw.maybe(3)} if start else {}
     settings |= {"num_axes": count} if start + count < len(shape) or draw.maybe() else {}
     kept = [0] if count and draw.maybe() else []  # 0 copies a side, and -1 takes what is left
     left = prod(shape[start + len(kept) : start + count])
@@ -17,7 +16,7 @@ def _reshapes(draw: Draw, shape: Shape) -> Setup:
 
 
 @define("Reshape", "reshape_param", _reshapes, is_view=True, keeps_values=True, keeps_scale=True)
-def reshape(x: Array, shape: Any, axis: int = 0, num_axes: int = -1) -> Array:
+def reshape(x: Array, shape: Value, axis: int = 0, num_axes: int = -1) -> Array:
     start = axis % (x.ndim + 1)
     sides = [side or x.shape[start + place] for place, side in enumerate(shape["dim"])]
     after = () if num_axes == -1 else x.shape[start + num_axes :]

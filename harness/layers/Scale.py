@@ -1,7 +1,5 @@
-from typing import Any
-
 from .Bias import along, broadcasts
-from .record import Array, Draw, Setup, Shape, define
+from .record import Array, Draw, Setup, Shape, Value, define
 
 
 def _scales(draw: Draw, shape: Shape) -> Setup:
@@ -9,5 +7,5 @@ def _scales(draw: Draw, shape: Shape) -> Setup:
 
 
 @define("Scale", "scale_param", _scales, in_place=True, keeps_top=False, own_arrays=1)
-def scale(x: Array, factors: Array, *bias: Array, axis: int = 1, **_: Any) -> Array:
+def scale(x: Array, factors: Array, *bias: Array, axis: int = 1, **_: Value) -> Array:
     return x * along(factors, x, axis) + sum(along(each, x, axis) for each in bias)

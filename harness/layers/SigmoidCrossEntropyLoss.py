@@ -1,6 +1,4 @@
-from typing import Any
-
-from .record import Array, Draw, Operand, Setup, Shape, define, np
+from .record import Array, Draw, Operand, Setup, Shape, Value, define_loss, np
 from .scores import normalisation, normalised
 
 
@@ -12,15 +10,8 @@ def _cross_entropies(draw: Draw, shape: Shape) -> Setup:
     return Setup(settings, [target], recent=bool(settings))
 
 
-@define(
-    "SigmoidCrossEntropyLoss",
-    "loss_param",
-    _cross_entropies,
-    role="loss",
-    labels=(1, "probability"),
-    never_negative=True,
-)
-def cross_entropy_loss(x: Array, target: Array, **settings: Any) -> Array:
+@define_loss("SigmoidCrossEntropyLoss", "loss_param", _cross_entropies, labels=(1, "probability"))
+def cross_entropy_loss(x: Array, target: Array, **settings: Value) -> Array:
     counted = target != settings.get("ignore_label")
     total = np.sum((np.logaddexp(0, x) - target * x) * counted)
     return normalised(total, len(x), x.size, counted.sum(), "BATCH_SIZE", **settings)

@@ -1,6 +1,4 @@
-from typing import Any
-
-from .record import Array, Draw, Setup, Shape, define, np, with_axis
+from .record import Array, Draw, Setup, Shape, Value, define, np, with_axis
 
 
 def _slices(draw: Draw, shape: Shape) -> Setup:
@@ -14,5 +12,5 @@ def _slices(draw: Draw, shape: Shape) -> Setup:
 
 
 @define("Slice", "slice_param", _slices)
-def slice_(x: Array, axis: int = 1, tops: int = 0, **given: Any) -> Array:
+def slice_(x: Array, axis: int = 1, tops: int = 0, **given: Value) -> Array:
     return list(np.split(x, given.get("slice_point", tops), given.get("slice_dim", axis) % x.ndim))

@@ -1,7 +1,6 @@
 from math import prod
-from typing import Any
 
-from .record import Array, Draw, Setup, Shape, define, getval, np
+from .record import Array, Draw, Setup, Shape, Value, define_classifier, getval, np
 from .scores import counted_rows, labelled, normalisation, normalised
 from .Softmax import log_softmax, softmax
 
@@ -13,18 +12,15 @@ def _softmax_losses(draw: Draw, shape: Shape) -> Setup:
     return Setup(settings | normalisation(draw), [labels], (), tops, 1, {"tops": tops})
 
 
-@define(
+@define_classifier(
     "SoftmaxWithLoss",
     "softmax_param loss_param",
     _softmax_losses,
     axes=(2, 5),
-    role="loss",
-    labels=(1, "class"),
-    never_negative=True,
     least_probability=2.0**-126,
     copies_input=True,
 )
-def softmax_loss(x: Array, labels: Array, tops: int, axis: int = 1, **s: Any) -> Array:
+def softmax_loss(x: Array, labels: Array, tops: int, axis: int = 1, **s: Value) -> Array:
     rows, classes = counted_rows(log_softmax(x, axis), labels, axis, s.get("ignore_label"))
     surprise = -rows[np.arange(len(classes)), classes]
     # The loss that is shown stops at 87.3 for each label. Its gradient does not.

@@ -1,10 +1,3 @@
-from .record import define
+from .record import define_reader
 
-define(
-    "WindowData",
-    "window_data_param",
-    role="data",
-    reads="image list",
-    scannable=False,
-    prefetches=True,
-)
+define_reader("WindowData", "window_data_param", reads="image list", scannable=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from .draws import Invalid as Invalid
 
 Shape = tuple[int, ...]
 Array = Any  # float64, or autograd's stand-in for it while a gradient is traced
+Value = Any  # of a setting, or a message of them
 Forward = Callable[..., Any]
 Kind = Literal["real", "weight", "positive", "probability", "label", "going-on"]
 Role = Literal[
@@ -83,16 +85,8 @@ class OpenCvQuirk(NamedTuple):
     fix: str
 
 
-def always(*_: object) -> bool:
-    return True
-
-
 def never(*_: object) -> bool:
     return False
-
-
-def plain(draw: Draw, shape: Shape) -> Setup:
-    return Setup()
 
 
 @dataclass(frozen=True)
@@ -134,7 +128,7 @@ class LayerType:
     # Its definition takes the bottoms, the weights, then the settings by name. It gives the tops.
     forward: Forward = never
     statistics: Forward | None = None  # as `forward`, for weights that the forward pass moves
-    setups: Setups = plain
+    setups: Setups = lambda draw, shape: Setup()
     axes: tuple[int, int] = (1, 5)  # the fewest and the most of its first input
     first: Kind = "real"  # that input's kind
     first_side: int | None = None  # what its first axis must be
@@ -176,7 +170,7 @@ RECORDS: dict[str, LayerType] = {}  # of the files that have been imported
 
 
 def define(
-    type: str, params: str = "", setups: Setups = plain, **facts: Any
+    type: str, params: str = "", setups: Setups = LayerType.setups, **facts: Any
 ) -> Callable[[Forward], Forward]:
     """Makes a record. As a decorator, it also takes the type's definition."""
     RECORDS[type] = LayerType(type, tuple(params.split()), setups=setups, **facts)
@@ -186,6 +180,12 @@ def define(
         return forward
 
     return add
+
+
+define_loss = partial(define, role="loss", never_negative=True)
+define_classifier = partial(define_loss, labels=(1, "class"))
+define_linear = partial(define, linear=True, steady=True, keeps_top=False)
+define_reader = partial(define, role="data", prefetches=True)
 
 
 def weight(*shape: int) -> Operand:

@@ -2,28 +2,29 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
 
-from .record import Array, Draw, Invalid, Shape, np
+from .record import Array, Draw, Invalid, Shape, Value, np
 
 _NAMES = {"kernel_size": "kernel", "stride": "stride", "pad": "pad"}  # and the stem of its _h, _w
 _DEFAULTS = {"kernel_size": 0, "stride": 1, "pad": 0, "dilation": 1}
 
 
-def _per_axis(settings: dict[str, Any], name: str, axes: int) -> list[int]:
+def _per_axis(settings: dict[str, Value], name: str, axes: int) -> list[int]:
     """A setting is given once for all axes, once for each, or as height and width."""
     if (stem := _NAMES.get(name)) and f"{stem}_h" in settings:
         return [settings[f"{stem}_h"], settings[f"{stem}_w"]]
     return [int(each) for each in np.resize(settings.get(name, _DEFAULTS[name]), axes)]
 
 
-def geometry_of(settings: dict[str, Any], axes: int) -> list[tuple[int, ...]]:
+def geometry_of(settings: dict[str, Value], axes: int) -> list[tuple[int, ...]]:
     """Each axis's kernel, stride, pad and dilation."""
     return list(zip(*(_per_axis(settings, name, axes) for name in _DEFAULTS), strict=True))
 
 
-def draw_geometry(draw: Draw, axes: int, lists: bool, **ranges: tuple[int, int]) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
+def draw_geometry(
+    draw: Draw, axes: int, lists: bool, **ranges: tuple[int, int]
+) -> dict[str, Value]:
+    settings: dict[str, Value] = {}
     for name, bounds in ranges.items():
         forms = ["once", *["each"] * lists, *["sides"] * (axes == 2 and name in _NAMES)]
         form = draw.pick(*([] if name == "kernel_size" else ["default"]), *forms)
@@ -51,7 +52,7 @@ def convolved(sides: Sequence[int], geometry: Sequence[Shape]) -> list[int]:
     return [(side + 2 * p - (k - 1) * d - 1) // s + 1 for side, (k, s, p, d) in pairs]
 
 
-def draw_patches(draw: Draw, shape: Shape) -> tuple[dict[str, Any], int, list[int]]:
+def draw_patches(draw: Draw, shape: Shape) -> tuple[dict[str, Value], int, list[int]]:
     """The settings, the channels' axis, and the kernel."""
     axis = draw.pick(1, 1, 1, len(shape) - 3, len(shape) - 2) if len(shape) > 3 else 1
     axes = len(shape) - axis - 1

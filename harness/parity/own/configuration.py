@@ -11,6 +11,7 @@ from ...layers.scaffolding import learning_identity
 from ...targets.schema import Schema
 from ..observation import Subject
 from ..shapes import Shape
+from .settings import Setting
 
 LAYER = "checked"
 _REAL = ("data", "positive", "fraction")
@@ -56,10 +57,20 @@ class Configuration:
     def size(self) -> int:
         return sum(prod(each.shape) for each in self.inputs)
 
+    @property
+    def has_labels(self) -> bool:
+        return any(each.kind == "label" for each in self.inputs)
+
     def with_input(self, number: int, **changes: Any) -> "Configuration":
         inputs = list(self.inputs)
         inputs[number] = replace(inputs[number], **changes)
         return replace(self, inputs=tuple(inputs))
+
+    def with_settings(self, *changes: tuple[Setting, object]) -> "Configuration":
+        settings = self.settings
+        for setting, value in changes:
+            settings = setting.changed(settings, value)
+        return replace(self, settings=settings)
 
     def _has_samples_apart(self) -> bool:
         """Maps alone. With rows or flags, the first axis may be time, or hold pairs."""

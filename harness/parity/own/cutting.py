@@ -16,7 +16,7 @@ from ...targets.target import Target
 from ..observation import NO_SCREEN, SEEDING, python_path
 from ..shapes import Shape, input_shapes
 from .configuration import Bottom, Configuration, bare
-from .library import Use
+from .library import Occurrence
 from .settings import keep_inside, settings_of
 from .signatures import made_for
 
@@ -32,7 +32,7 @@ _BATCH = 2
 _SECONDS = 10.0
 
 
-def settings_from(use: Use) -> Configuration:
+def settings_from(use: Occurrence) -> Configuration:
     """The layer as the net sets it, with no inputs yet."""
     settings = bare(use.layer)
     keep_inside(settings)
@@ -48,7 +48,7 @@ def settings_from(use: Use) -> Configuration:
     )
 
 
-def cut(target: Target, use: Use) -> Configuration:
+def cut(target: Target, use: Occurrence) -> Configuration:
     """It has no inputs if the layers below do not run, as without their data or their modules."""
     start = settings_from(use)
     below = _Below(target, use, start.phase)
@@ -103,7 +103,7 @@ def _phases(layer: Any) -> set[int]:
 class _Below:
     """The layers that make a layer's bottoms, thinned, with inputs in place of the data layers."""
 
-    def __init__(self, target: Target, use: Use, phase: str) -> None:
+    def __init__(self, target: Target, use: Occurrence, phase: str) -> None:
         self.net = target.schema.message("NetParameter")()
         self.names: dict[str, str] = {}  # of the blobs that became inputs of a kind
         self._use = use

@@ -12,7 +12,7 @@ from .attempts import Attempt, Attempts, GaveUp
 from .configuration import Configuration
 from .cutting import cut, settings_from
 from .judging import Exercised
-from .library import Use, library_of
+from .library import Occurrence, library_of
 from .search import Arity, arity_of, search, with_messages_read
 
 INVENTED = "found settings"
@@ -54,16 +54,16 @@ def find(target: Target, kind: str) -> Found:
     return found
 
 
-def _distinct(uses: list[Use]) -> list[Use]:
+def _distinct(uses: list[Occurrence]) -> list[Occurrence]:
     """A net often repeats a layer, and a tree often repeats a net."""
-    by_settings: dict[tuple[str, int, str], Use] = {}
+    by_settings: dict[tuple[str, int, str], Occurrence] = {}
     for use in sorted(uses, key=lambda use: not (use.directives.values or use.directives.excuses)):
         key = settings_from(use).key, len(use.layer.bottom), use.title * bool(use.directives.values)
         by_settings.setdefault(key, use)
     return list(by_settings.values())[:_MOST_USES]
 
 
-def _from_use(attempts: Attempts, use: Use, found: Found) -> Iterator[Configuration]:
+def _from_use(attempts: Attempts, use: Occurrence, found: Found) -> Iterator[Configuration]:
     start, count = cut(attempts.target, use), len(use.layer.bottom)
     found.takes_one_input = count == 1
     if "gpu-only" in start.excuses:

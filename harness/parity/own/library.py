@@ -27,7 +27,7 @@ _IS_NET = re.compile(r"^\W*layers?\s*:?\s*[{<]", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Use:
+class Occurrence:
     """One layer of a real net."""
 
     path: Path
@@ -48,12 +48,12 @@ def kind_of(layer: Any) -> str:
     return f"{layer.type}.{layer.python_param.module}.{layer.python_param.layer}"
 
 
-class Library:
+class NetLibrary:
     def __init__(self, target: Target) -> None:
         self._target = target
         self._types = coverage.uncovered(target)
         self._read: set[Path] = set()
-        self.uses: dict[str, list[Use]] = defaultdict(list)  # by kind, the user's own first
+        self.uses: dict[str, list[Occurrence]] = defaultdict(list)  # by kind, the user's own first
         self.passed_over: list[str] = []
         for place in target.options.layers_from:
             self._add_named(place)
@@ -130,7 +130,7 @@ class Library:
             if (
                 is_python and (given or self._has_module(net, layer, path))
             ) or layer.type in self._types:
-                use = Use(path, f"{title}, layer {layer.name}", net, number, directives)
+                use = Occurrence(path, f"{title}, layer {layer.name}", net, number, directives)
                 self.uses[kind_of(layer)].append(use)
 
     def _parse(self, text: str) -> Any:
@@ -159,5 +159,5 @@ class Library:
 
 
 @cache
-def library_of(target: Target) -> Library:
-    return Library(target)
+def library_of(target: Target) -> NetLibrary:
+    return NetLibrary(target)

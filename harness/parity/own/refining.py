@@ -32,8 +32,8 @@ def shrunk(attempts: Attempts, attempt: Attempt) -> Attempt:
         configuration = attempt.configuration
         value = setting.is_whole and not setting.is_list and setting.value(configuration.settings)
         if attempt.size > _SMALL and value >= _LARGE_SETTING:
-            settings = setting.changed(configuration.settings, min(max(value // 128 * 16, 16), 48))
-            smaller = attempts(replace(configuration, settings=settings))
+            value = min(max(value // 128 * 16, 16), 48)
+            smaller = attempts(configuration.with_settings((setting, value)))
             attempt = smaller if smaller.works else attempt
     return attempt
 
@@ -82,8 +82,7 @@ def with_lists_filled(attempts: Attempts, attempt: Attempt) -> Attempt:
     for setting in settings_of(attempt.configuration.settings):
         start = attempt.configuration
         if setting.is_list and not setting.is_set(start.settings):
-            changes = (setting.changed(start.settings, value) for value in setting.guesses())
-            tried = (attempts(replace(start, settings=each)) for each in changes)
+            tried = (attempts(start.with_settings((setting, each))) for each in setting.guesses())
             useful = (each for each in tried if each.works and not each.gives_the_same_as(attempt))
             attempt = next(useful, attempt)
     return attempt
@@ -124,10 +123,7 @@ def with_other_settings(start: Configuration) -> Iterator[Configuration]:
         choices = (choice for choice in product((0, 1), repeat=len(flips)) if sum(choice) > 1)
         changes += [[f for f, on in zip(flips, each, strict=True) if on] for each in choices]
     for change in changes:
-        settings = start.settings
-        for setting, value in change:
-            settings = setting.changed(settings, value)
         title = ", ".join(setting.describe(value) for setting, value in change)
-        yield replace(start, settings=settings, title=title)
+        yield replace(start.with_settings(*change), title=title)
     if start.phase == "TRAIN":
         yield replace(start, phase="TEST", title="phase: TEST")

@@ -1,21 +1,19 @@
 """Finds a configuration that runs, by trying conventional inputs and mending what Caffe refuses."""
 
-import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...layers import messages, named, record_of
+from ...layers import messages, record_of
 from .attempts import Attempt, Attempts
-from .configuration import Bottom, Configuration
+from .configuration import Configuration
 from .settings import Setting, settings_of
 from .signatures import PLAIN, made_for, signatures
 
 _BOTTOMS = re.compile(r"takes (at least |at most )?(\d+) bottom")
 _TOPS = re.compile(r"produces (?:at least |at most )?(\d+) top")
 _COMPARED = re.compile(r"\((\d+) vs\. (\d+)\)")
-_NO_SCREEN = re.compile(r"(?:open|connect to) display|imshow|highgui", re.IGNORECASE)
 _LABELS = 3  # the classes in a seeded input of labels
 _MOST_REPAIRS = 12  # of one set of inputs
 _MOST_UNDECLARED = 4  # inputs, for a layer that does not say how many it takes
@@ -48,7 +46,7 @@ def arity_of(attempts: Attempts, start: Configuration) -> Arity:
 def search(attempts: Attempts, start: Configuration, arity: Arity) -> Attempt | None:
     """`start` has the settings to begin with, and may have inputs worth trying first."""
     sets = [*filter(None, [start.inputs]), *signatures(start.settings, arity.counts)]
-    given, too_few = start, 0
+    given, too_few = start.settings, 0
     # Bending shapes to a check is the last resort: it may give inputs that mean nothing.
     for bend in (False, True):
         for inputs in (inputs for inputs in sets if len(inputs) > too_few):
@@ -56,7 +54,8 @@ def search(attempts: Attempts, start: Configuration, arity: Arity) -> Attempt | 
             if bend and not is_known and (len(inputs) > 2 or inputs not in PLAIN):
                 continue
             # A number that was guessed for other inputs may be too few classes for labels.
-            begun = replace(given if _has_labels(inputs) else start, inputs=inputs, tops=start.tops)
+            begun = replace(start, inputs=inputs)
+            begun = replace(begun, settings=given) if begun.has_labels else begun
             attempt = _mended(attempts, attempts(begun), bend)
             if attempt.works:
                 return attempt if arity.declared else _with_all_it_reads(attempts, attempt, arity)
@@ -69,45 +68,35 @@ def search(attempts: Attempts, start: Configuration, arity: Arity) -> Attempt | 
     return None
 
 
-def _has_labels(inputs: Iterable[Bottom]) -> bool:
-    return any(each.kind == "label" for each in inputs)
-
-
 def with_messages_read(attempts: Attempts, attempt: Attempt) -> Configuration | None:
     """Where no message has its type's name: with those whose values change what it does."""
     start = attempt.configuration
     if settings_of(start.settings):
         return None
 
-    def changes_it(*layers: Any) -> bool:
-        settings = copy.deepcopy(start.settings)
-        for layer in layers:
-            settings.MergeFrom(layer)
-        other = attempts(replace(start, settings=settings))
+    def changes_it(changed: Configuration) -> bool:
+        other = attempts(changed)
         return other.problem != attempt.problem or not other.gives_the_same_as(attempt)
 
-    def read_among(names: list[str]) -> list[str]:
-        if not changes_it(*(altered[name] for name in names)):
+    def altered(some: list[Any]) -> Configuration:
+        every = settings_of(start.settings, some)
+        others = ((each, each.alternatives(start.settings) or each.guesses()) for each in every)
+        return start.with_settings(*((each, values[0]) for each, values in others if values))
+
+    def read_among(some: list[Any]) -> list[Any]:
+        if not changes_it(altered(some)):
             return []
-        half = len(names) // 2
-        return read_among(names[:half]) + read_among(names[half:]) if half else names
+        half = len(some) // 2
+        return read_among(some[:half]) + read_among(some[half:]) if half else some
 
-    altered = {each.name: _altered(start.settings, each) for each in messages(start.settings)}
-    altered = {name: layer for name, layer in altered.items() if layer.IsInitialized()}
-    if not changes_it(*altered.values()) or changes_it(type(start.settings)(name="the same")):
+    whole = [each for each in messages(start.settings) if altered([each]).settings.IsInitialized()]
+    again = replace(start, settings=type(start.settings)(name="again", type=start.settings.type))
+    if not changes_it(altered(whole)) or changes_it(again):  # as a random layer does
         return None
-    settings = copy.deepcopy(start.settings)
-    for name in read_among(list(altered)):
-        getattr(settings, name).SetInParent()
-    return replace(start, settings=settings) if settings_of(settings) else None
-
-
-def _altered(layer: Any, message: Any) -> Any:
-    """With another value in every field of the message."""
-    for setting in settings_of(layer, [message]):
-        for value in (setting.alternatives(layer) or setting.guesses())[:1]:
-            layer = setting.changed(layer, value)
-    return layer
+    for each in read_among(whole):
+        getattr(again.settings, each.name).SetInParent()
+    again.settings.ClearField("name")
+    return again if settings_of(again.settings) else None
 
 
 def _with_all_it_reads(attempts: Attempts, attempt: Attempt, arity: Arity) -> Attempt:
@@ -158,24 +147,16 @@ def _repairs(attempt: Attempt, bend: bool) -> Iterator[Configuration]:
     if "one top blob as output for each bottom" in problem:
         yield replace(configuration, tops=len(configuration.inputs))
         return
-    every, usual = settings_of(settings), _LABELS if _has_labels(configuration.inputs) else 2
+    every, usual = settings_of(settings), _LABELS if configuration.has_labels else 2
     blamed = [each for each in every if _is_named(each, problem.partition("] ")[2])]
     for setting in sorted(blamed, key=lambda each: each.is_set(settings)):
         for value in setting.guesses(usual) or setting.alternatives(settings):
-            yield replace(configuration, settings=setting.changed(settings, value))
+            yield configuration.with_settings((setting, value))
     lacking = [each for each in blamed if not each.is_set(settings) and each.guesses()]
     zeros = [each for each in every if _is_zero(each, settings)]
     # A check may name two fields that go together, or a variable that is no field's name.
     for group in (lacking, [each for each in zeros if not each.field.has_default_value], zeros):
-        yield replace(configuration, settings=_filled(settings, group, usual))
-    for setting in every if named(settings.type).role != "python" else ():
-        value = not setting.is_list and setting.value(settings)
-        shows = setting.is_switch and value and _NO_SCREEN.search(attempt.seen.run.log)
-        if shows or (setting.is_text and value and value in problem):  # a file that is not here
-            yield replace(
-                configuration,
-                settings=setting.changed(settings, None if setting.is_text else False),
-            )
+        yield configuration.with_settings(*((each, each.guesses(usual)[0]) for each in group))
     if re.search(r"\bphase|\bTEST\b", problem):
         yield replace(configuration, phase="TEST")
     if _crashed(attempt) or "IndexError" in problem:
@@ -194,12 +175,6 @@ def _is_zero(setting: Setting, settings: object) -> bool:
     return plain and not setting.value(settings)
 
 
-def _filled(settings: object, group: list[Setting], usual: int) -> object:
-    for setting in group:
-        settings = setting.changed(settings, setting.guesses(usual)[0])
-    return settings
-
-
 def _bent(start: Configuration, every: list[Setting], a: int, b: int) -> Iterator[Configuration]:
     """Two sizes must be equal: gives one of them the other's value, in an input or a setting."""
     for old, new in ((a, b), (b, a)):
@@ -214,4 +189,4 @@ def _bent(start: Configuration, every: list[Setting], a: int, b: int) -> Iterato
         yield everywhere
         for setting in every:
             if setting.is_whole and not setting.is_list and setting.value(start.settings) == old:
-                yield replace(start, settings=setting.changed(start.settings, new))
+                yield start.with_settings((setting, new))

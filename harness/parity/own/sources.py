@@ -77,11 +77,10 @@ def _candidates(job: Job, kind: str) -> Iterator[tuple[Any, Any]]:
     own = settings_of(plain)
     is_video = any(_choice(each, "VIDEO") is not None for each in own)
     # One that has no `source` of its own may read any other message's, or have another word for it.
-    readers = [[each] for each in own if each.is_text and each.name == "source"] or [
-        *[[each for each in settings_of(plain, messages(plain)) if each.name == "source"]]
-        * (not is_video),
-        *([each] for each in own if each.is_text and not each.field.default_value),
-    ]
+    texts = [[each] for each in own if each.is_text]
+    others = [each for each in settings_of(plain, messages(plain)) if each.name == "source"]
+    readers = [each for each in texts if each[0].name == "source"]
+    readers = readers or (texts if is_video else [others, *texts])
     sources = [("labels.txt", None), ("masks.txt", None)]
     sources += [("lmdb", each) for each in schema.records(named(kind).datum)]
     for fields, tops in product(readers, (2, 1, 3)):
@@ -125,9 +124,8 @@ def _read(job: Job, layer: Any, record: Any, device: str) -> Run:
     job.write("net.prototxt", str(job.target.schema.message("NetParameter")(layer=[layer])))
     job.copy(SEEDING)
     timeout = min(_SECONDS, job.target.runner.timeout) if device == "cpu" else None
-    return job.python(
-        _SCRIPT, device=device, env=BARE_STACK | NO_SCREEN, timeout=timeout, may_fail=True
-    )
+    env = BARE_STACK | NO_SCREEN
+    return job.python(_SCRIPT, device=device, env=env, timeout=timeout, may_fail=True)
 
 
 def _record(job: Job, record_type: Any, number: int, picture: Any) -> bytes:
@@ -142,7 +140,7 @@ def _record(job: Job, record_type: Any, number: int, picture: Any) -> bytes:
 def _annotate(message: Any, datum: bytes, random: Any, depth: int = 0) -> None:
     """Fills a fork's own record with a picture, labels, and boxes inside it."""
     for field in message.DESCRIPTOR.fields:
-        repeated = isinstance(field.default_value, list)
+        name, repeated = field.name.replace("_", ""), isinstance(field.default_value, list)
         if field.message_type and depth < 4:
             held = getattr(message, field.name)
             for inner in [held.add(), held.add()] if repeated else [held]:
@@ -156,7 +154,5 @@ def _annotate(message: Any, datum: bytes, random: Any, depth: int = 0) -> None:
             setattr(message, field.name, field.default_value)
         elif type(field.default_value) is int and not field.has_default_value:
             setattr(message, field.name, int(random.randint(1, 3)))
-        elif (least := _CORNERS.get(field.name.replace("_", ""))) and type(
-            field.default_value
-        ) is float:
-            setattr(message, field.name, least + random.uniform(0, 0.3))
+        elif type(field.default_value) is float and name in _CORNERS:
+            setattr(message, field.name, _CORNERS[name] + random.uniform(0, 0.3))
