@@ -10,7 +10,7 @@ UNKNOWN = Error("unknown", "Unknown layer type: {Odd}")
 ZERO = Silent("zero", "The output is 0")
 
 
-def body(job, kind="AbsVal", script="", checks=True, may_fail=False):
+def body(job, kind="AbsVal", script="", checks=True, may_fail=False, goes_on=False):
     job.net(inputs(data=(1, 1)), layer("out", kind, "data"))
     run = job.python(
         f"""
@@ -22,6 +22,8 @@ def body(job, kind="AbsVal", script="", checks=True, may_fail=False):
         timeout=0.5 if "sleep" in script else None,
         may_fail=may_fail,
     )
+    if goes_on:
+        job.python("pass")
     if checks:
         job.observe(ZERO, run["out"] == 0, "the output is 0")
         job.expect_close(run["out"], 2, "the output")
@@ -91,6 +93,7 @@ def test_undeclared_error_needs_a_passing_fix(conduct):
         (dict(kind="Odd"), "failed"),
         (dict(checks=False), "failed"),
         (SEGFAULT | dict(may_fail=True), "failed"),
+        (SEGFAULT | dict(may_fail=True, goes_on=True), "confirmed"),  # a workaround
         (dict(script="report(out=float('nan'))"), "failed"),
         (dict(script="report(out=[2, 2])"), "failed"),
         (dict(no_such_argument=1), "failed"),

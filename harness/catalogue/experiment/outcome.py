@@ -61,8 +61,9 @@ def perform(form: Form, job: Job) -> Outcome:
         return Outcome("broken", f"the case raised:\n{traceback.format_exc(-3)}", _last_run(job))
     finally:
         job.write_shell_script()
-    for run in job.runs if form.step != "check" else ():  # a check may be about a crash
-        if run.signal in _CRASHES and not run.errors:  # it was let fail, but is no immunity or fix
+    # `may_fail` excuses a crash only in a check, or where a workaround goes on after it.
+    for run in {"trigger": job.runs, "fix": job.runs[-1:], "check": []}[form.step]:
+        if run.signal in _CRASHES and not run.errors:
             return Outcome("died", run.ending, run)
     if not (job.checks and job.runs):
         return Outcome("broken", "the case must run Caffe and check its numbers", _last_run(job))
