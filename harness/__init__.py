@@ -21,7 +21,8 @@ from .catalogue.experiment.job import Job
 from .catalogue.fault import Check, Fault, Source
 from .catalogue.needs import Need
 from .catalogue.prefetch import Download, wheel
-from .catalogue.symptom import Crash, Error, Refusal, Silent, echoed_layer
+from .diagnosis.declaring import Crash, Error, Recorded, Refusal, Silent
+from .logs.patterns import echoed_layer
 from .observed.scene import Scene, in_place
 from .targets.running.run import Run
 
@@ -37,6 +38,7 @@ __all__ = [
     "KnownFailure",
     "Met",
     "Need",
+    "Recorded",
     "Refusal",
     "RemoveLayer",
     "Rewrite",

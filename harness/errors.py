@@ -1,11 +1,19 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
 class CannotRun(Exception):
     """The job could not be done (exit status 2). The message names the cause and the next step."""
+
+
+class FailedStep(CannotRun):
+    """A build or an import failed. Where it is reported, the table of errors explains `output`."""
+
+    def __init__(self, heading: str, output: str, during: Sequence[str], otherwise: str) -> None:
+        super().__init__(f"{heading}\n{otherwise}")
+        self.heading, self.output, self.during = heading, output, during
 
 
 @contextmanager

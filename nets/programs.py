@@ -43,7 +43,7 @@ def system_header(path: str, package: str) -> Need:
 
 
 def sign(kind: str, library: str | None = None) -> Sign:
-    """Claims the causes of this kind in toolchain/rules, for one library or for any."""
+    """Claims the causes of this kind in the table of errors, for one library or for any."""
     return Sign(BuildTrouble, lambda seen: seen.kind == kind and library in (None, seen.library))
 
 

@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from caffe_faults.catalogue.loading import load_catalogue
-from caffe_faults.diagnosis.mechanisms.knowledge import mechanism_of
+from caffe_faults.diagnosis.record import Incident
+from caffe_faults.diagnosis.table import table
 
 OPERATORS = {"EQ": "==", "NE": "!=", "LE": "<=", "LT": "<", "GE": ">=", "GT": ">"}
 STRING = r'"(?:\\.|[^"\\])*"'
@@ -50,6 +50,12 @@ def messages(path: Path) -> Iterator[str]:
         yield f"{path.name}:1] {said}"
 
 
+def is_known(message: str) -> bool:
+    found = table().record_of(Incident(message, lambda _: None))
+    symptoms = (symptom for each in table().symptoms.values() for symptom in each)
+    return bool(found and not found[0].general) or any(s.is_in(message) for s in symptoms)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("root", type=Path)
@@ -64,14 +70,7 @@ def main() -> None:
     }
     if not checks:
         parser.error(f"{args.root} has no Caffe source")
-    catalogue = load_catalogue()
-    symptoms = [symptom for fault in catalogue.faults for symptom in catalogue.symptoms(fault)]
-    missing = [
-        message
-        for message in sorted(checks)
-        if not ((found := mechanism_of(message)) and not found[0].general)
-        and not any(symptom.search(message) for symptom in symptoms)
-    ]
+    missing = [message for message in sorted(checks) if not is_known(message)]
     if args.missing:
         print(*missing, sep="\n")
     print(f"{len(checks) - len(missing)} of {len(checks)} fatal checks are known.")

@@ -1,9 +1,7 @@
 """Accuracy's kernel fetches the label's score before it asks whether the label is ignored."""
 
-from caffe_faults import Error, Fault, Met, Source, needs
+from caffe_faults import Fault, Met, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
-
-FRAME = ["AccuracyLayer<>::Forward_gpu"]
 
 
 def condition(scene):
@@ -20,16 +18,9 @@ fault = Fault(
     title="Accuracy on the GPU reads outside its scores for an ignored label",
     family="caffe-bugs",
     source=Source("AccuracyForwardGPU, src/caffe/layers/accuracy_layer.cu"),
-    cause="The kernel indexes the scores with the ignored label too, which may be far outside.",
-    fix="Give the ignored label an output of its own, or compute the accuracy on the CPU.",
+    record=Recorded("ignored label read"),
     needs=[needs.field("AccuracyParameter.ignore_label")],
     condition=condition,
-    symptoms=[
-        Error(
-            "cublas", "Check failed: status == CUBLAS_STATUS_SUCCESS ({11} vs. 0)", context=FRAME
-        ),
-        Error("illegal-access", "({700} vs. 0) an illegal memory access", context=FRAME),
-    ],
 )
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from caffe_faults import Error, Fault, Need, Source
+from caffe_faults import Fault, Need, Recorded, Source
 from caffe_faults.nets import programs
 
 SOURCE = """
@@ -26,11 +26,8 @@ fault = Fault(
     title="The linker does not find -lcblas or -latlas",
     family="building",
     source=Source("BLAS in Caffe's Makefile"),
-    cause="BLAS is left at atlas, and the machine has another BLAS or none.",
-    fix="Set BLAS := open for OpenBLAS, or install libatlas-base-dev.",
+    record=Recorded("blas library name"),
     needs=[*programs.system_toolchain, OPENBLAS],
-    symptoms=[Error("cblas", "ld: cannot find -lcblas"), Error("atlas", "ld: cannot find -latlas")],
-    signs=[programs.sign("library name", "BLAS")],
 )
 
 

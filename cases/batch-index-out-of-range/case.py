@@ -4,7 +4,7 @@ Data that is prepared ahead often holds each picture's number in the whole data 
 BatchReindex checks it. The kernels of ROI layers do not, and read outside their maps.
 """
 
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Sign, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import hdf5_feed, layer
@@ -15,13 +15,8 @@ fault = Fault(
     title="An ROI or an index names a picture that is not in its batch",
     family="labels",
     source=Source("BatchReindexLayer::check_batch_reindex, src/caffe/layers"),
-    cause="The index counts pictures over the data set, or from 1, and not within the batch.",
-    fix="Give the picture's place in its batch, counted from 0.",
+    record=Recorded("batch index"),
     needs=[needs.layer("BatchReindex")],
-    symptoms=[
-        Error("reindex", "Index specified for reindex layer was greater than batch size"),
-        Error("roi", "Check failed: roi_batch_ind < batch_size"),
-    ],
     signs=[
         Sign(
             WrongLabel,

@@ -1,29 +1,17 @@
 """BVLC's BatchNorm saves a mean, a variance and their divisor. NVIDIA's 0.15 saves five blobs:
 a scale, a shift, the mean, the variance and a counter."""
 
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import inputs, layer
-from caffe_faults.observed.log import LoggedCause, of_kind
-
-BLOB_COUNT = "Incompatible number of blobs for layer {norm}"
 
 fault = Fault(
     id="batchnorm-model-from-other-fork",
     title="The model's BatchNorm layers were saved by another fork",
     family="weights",
     source=Source("https://github.com/shicai/MobileNet-Caffe/issues/28", fix_confirmed=True),
-    cause="BatchNorm has 3 blobs in BVLC's Caffe and 5 in NVIDIA's, which DIGITS uses, so "
-    "neither loads the other's models.",
-    fix="Use the fork that trained the model, or convert its BatchNorm blobs. For BVLC's, the "
-    "scale and shift go to a Scale layer. The case confirms a model in the target's own layout.",
-    tell_apart="The first number is this Caffe's. `caffe-faults doctor` shows which is loaded.",
+    record=Recorded("other batchnorm"),
     needs=[needs.layer("BatchNorm")],
-    symptoms=[
-        Error("bvlc-model", f"blobs_size() (5 vs. 3) {BLOB_COUNT}"),
-        Error("nvidia-model", f"blobs_size() (3 vs. 5) {BLOB_COUNT}"),
-    ],
-    signs=[Sign(LoggedCause, of_kind("other batchnorm"))],
 )
 
 

@@ -1,10 +1,9 @@
 """BatchNorm's set-up allows for a blob of one axis, and its Reshape then asks for a second."""
 
-from caffe_faults import Error, Fault, Met, Sign, Source, needs
+from caffe_faults import Fault, Met, Recorded, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import inputs
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def condition(scene):
@@ -16,18 +15,9 @@ fault = Fault(
     title="BatchNorm is given one number for each sample, in a blob of one axis",
     family="caffe-bugs",
     source=Source("https://github.com/BVLC/caffe/pull/7101"),
-    cause="The layer checks the size of axis 1, even where there is none.",
-    fix="Reshape the blob to N x 1 first.",
+    record=Recorded("batchnorm on one axis"),
     needs=[needs.layer("BatchNorm")],
     condition=condition,
-    symptoms=[
-        Error(
-            "no-second-axis",
-            "axis 1 out of range for 1-D Blob",
-            context=["BatchNormLayer<>::Reshape"],
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("batchnorm on one axis"))],
 )
 
 

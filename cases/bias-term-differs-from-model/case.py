@@ -1,11 +1,8 @@
 """A layer has a bias blob unless bias_term is false, and loading wants exactly the saved blobs."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source
+from caffe_faults import Fault, Recorded, SetField, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import XAVIER, conv, relu
-from caffe_faults.observed.log import LoggedCause, of_kind
-
-BLOB_COUNT = "Incompatible number of blobs for layer {conv1}"
 
 
 def edits(job):
@@ -19,15 +16,7 @@ fault = Fault(
     title="A layer has a bias in the net and none in the model, or the reverse",
     family="weights",
     source=Source("https://github.com/HolmesShuan/ResNet-18-Caffemodel-on-ImageNet/issues/6"),
-    cause="bias_term is not as it was when the model was trained. Nets with BatchNorm often "
-    "leave the bias out, and not all versions of one net do.",
-    fix="Set bias_term as in the prototxt that came with the model.",
-    tell_apart="The first number is the net's blobs for the layer, and the second the model's.",
-    symptoms=[
-        Error("model-has-none", f"blobs_size() (2 vs. 1) {BLOB_COUNT}"),
-        Error("net-has-none", f"blobs_size() (1 vs. 2) {BLOB_COUNT}"),
-    ],
-    signs=[Sign(LoggedCause, of_kind("other bias"))],
+    record=Recorded("other bias"),
     edits=edits,
 )
 

@@ -1,23 +1,18 @@
 """A blob counts its elements in an int. Reshape checks that before anything is allocated."""
 
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Sign, Source
 from caffe_faults.nets.layers import conv, inputs
 from caffe_faults.observed.data import OddRecord
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="blob-over-int-max",
     title="A feature map has more than 2^31 elements",
     family="shapes",
     source=Source("https://github.com/twhui/LiteFlowNet/issues/29"),
-    cause="Batch x channels x height x width of one blob exceeds INT_MAX, as 256 channels of a "
-    "4096x4096 picture do.",
-    fix="Feed smaller pictures, tiles or a smaller batch. Split an HDF5 dataset into more files.",
+    record=Recorded("huge blob"),
     upstream="BVLC/caffe a046c571c, which checks the count for overflow",
-    symptoms=[Error("too-many", "({4096} vs. {2047}) blob size exceeds INT_MAX")],
     signs=[
-        Sign(LoggedCause, of_kind("huge blob")),
-        Sign(OddRecord, lambda record: record.defect == "size", fix="Split it into several files."),
+        Sign(OddRecord, lambda record: record.defect == "size", fix="Split it into several files.")
     ],
 )
 

@@ -1,6 +1,6 @@
 """Makefile.config.example suggests boost_python3, a name that Boost has not used since 1.67."""
 
-from caffe_faults import Error, Fault, Need, Source
+from caffe_faults import Fault, Need, Recorded, Source
 from caffe_faults.nets import programs
 
 SOURCE = """
@@ -28,15 +28,11 @@ fault = Fault(
     title="The linker does not find -lboost_python3",
     family="building",
     source=Source("https://github.com/BVLC/caffe/issues/6479"),
-    cause="Boost.Python's library is named after the version of Python, in a form that differs "
-    "between systems.",
-    fix="Put the installed name, such as boost_python38 or boost_python-py35, in PYTHON_LIBRARIES.",
+    record=Recorded("boost.python library name"),
     needs=[
         *programs.system_toolchain,
         Need("the system's Boost.Python for Python 3", installed_name, "use --caffe source"),
     ],
-    symptoms=[Error("no-library", "ld: cannot find -lboost_python{3}")],
-    signs=[programs.sign("library name", "Boost.Python")],
 )
 
 

@@ -2,10 +2,9 @@
 
 from itertools import permutations
 
-from caffe_faults import Error, Fault, SetField, Sign, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -27,22 +26,7 @@ fault = Fault(
     title="A residual or Inception branch changes the shape that it must keep",
     family="shapes",
     source=Source("the checks in eltwise_layer.cpp and concat_layer.cpp"),
-    cause="A convolution in one branch has a pad, stride or num_output that the other does not "
-    "match. Eltwise needs equal shapes, and Concat equal heights and widths.",
-    fix="Set pad to (kernel_size - 1) / 2, and give both branches the same stride. Before Eltwise, "
-    "match the channels too, with a 1x1 convolution on the shortcut if need be.",
-    tell_apart="Compare the two shapes: 2 or 4 pixels apart is a missing pad, half is a stride, "
-    "and other channels are a num_output.",
-    symptoms=[
-        Error("eltwise", "Check failed: bottom[0]->shape() == bottom[i]->shape()"),
-        Error("eltwise-before-2017", "Check failed: bottom[i]->shape() == bottom[0]->shape()"),
-        Error(
-            "concat",
-            "({8} vs. {6}) All inputs must have the same shape, except at concat_axis",
-            numbers=lambda one, other: abs(one - other) > 1,
-        ),
-    ],
-    signs=[Sign(LoggedCause, of_kind("unlike branches"))],
+    record=Recorded("unlike branches"),
     edits=guessed(edits),
 )
 

@@ -2,10 +2,9 @@
 
 import re
 
-from caffe_faults import Error, Fault, Guess, SetFlag, Sign, Source
+from caffe_faults import Fault, Guess, Recorded, SetFlag, Sign, Source
 from caffe_faults.nets import tiny
 from caffe_faults.observed.files import WrongFile
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -20,15 +19,9 @@ fault = Fault(
     title="A .caffemodel is given to --snapshot",
     family="weights",
     source=Source("https://github.com/BVLC/caffe/issues/4181", fix_confirmed=True),
-    cause="--snapshot and solver.restore() take the .solverstate, not the model beside it.",
-    fix="Give the .solverstate to --snapshot to resume, or the .caffemodel to --weights.",
-    tell_apart="The first number is 0: the file held no history at all.",
+    record=Recorded("model as state"),
     culprit=re.compile(r"(?:Resuming|solver status) from (?P<file>.+)"),
-    symptoms=[Error("no-history", "history_.size() (0 vs. {4}) Incorrect length of history blobs")],
-    signs=[
-        Sign(WrongFile, lambda file: file == WrongFile("snapshot", "weights")),
-        Sign(LoggedCause, of_kind("model as state")),
-    ],
+    signs=[Sign(WrongFile, lambda file: file == WrongFile("snapshot", "weights"))],
     edits=edits,
 )
 

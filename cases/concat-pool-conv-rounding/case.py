@@ -1,27 +1,15 @@
 """With kernel 3 and stride 2 on 8 pixels, pooling rounds up to 4 and convolution down to 3."""
 
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, layer, pool
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="concat-pool-conv-rounding",
     title="Pooling and convolution branches reach Concat with different sizes",
     family="shapes",
     source=Source("https://github.com/smichalowski/google_inception_v3_for_caffe/issues/4"),
-    cause="Pooling rounds its output size up and convolution rounds down, so the same kernel and "
-    "stride can give sizes that differ by one.",
-    fix="Pad the convolution, or choose an input size at which the stride divides evenly.",
-    tell_apart="One of the branches ends in pooling. Otherwise, look for a wrong pad.",
-    symptoms=[
-        Error(
-            "sizes",
-            "({3} vs. {4}) All inputs must have the same shape, except at concat_axis",
-            numbers=lambda one, other: abs(one - other) == 1,
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("pooling rounds up"))],
+    record=Recorded("pooling rounds up"),
 )
 
 

@@ -1,6 +1,6 @@
 """ContrastiveLoss has no Reshape, so its buffers keep the size that they had at set-up."""
 
-from caffe_faults import Crash, Fault, Met, Source
+from caffe_faults import Fault, Met, Recorded, Source
 from caffe_faults.nets.layers import inputs, layer
 
 # Far enough past the buffers that the write leaves the heap.
@@ -18,10 +18,8 @@ fault = Fault(
     title="ContrastiveLoss overruns its buffers after the net is reshaped",
     family="caffe-bugs",
     source=Source("https://github.com/BVLC/caffe/issues/4835"),
-    cause="The layer sizes its buffers once, and a larger batch is written past their end.",
-    fix="Set the net up with the batch that it will run.",
+    record=Recorded("contrastive overrun"),
     condition=condition,
-    symptoms=[Crash("overrun", "SIGSEGV", context=["ContrastiveLossLayer<>::Forward_cpu"])],
 )
 
 

@@ -4,16 +4,10 @@ Nothing checks that. Blob::Reshape divides INT_MAX by the count so far, which is
 guard against that, the next layer to ask for the blob's data finds none.
 """
 
-import re
-
-from caffe_faults import Crash, Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Sign, Source
 from caffe_faults.nets import classics, tiny
 from caffe_faults.nets.layers import lmdb_feed
 from caffe_faults.observed.job import EmptyOutput
-from caffe_faults.observed.log import LoggedCause, of_kind
-
-EMPTY_TOP = re.compile(r"Top shape: [\d ]*\b0 \(0\)")
-POOLING_LAST = re.compile(r"Creating Layer \S*pool(?![\s\S]*?Creating Layer)", re.IGNORECASE)
 
 fault = Fault(
     id="crop-too-small",
@@ -22,27 +16,9 @@ fault = Fault(
     source=Source(
         'NVIDIA forums, "Caffe training on Tegra K80 with DIGITS 5 breaks with SIGFPE", April 2017'
     ),
-    cause="The input shrinks below a pooling kernel, so that layer's output has size 0. "
-    "AlexNet needs 39 pixels and GoogLeNet 223; CIFAR-10 has 32.",
-    fix="Use a larger input, or strides and pooling suited to its size, or a net made for it.",
+    record=Recorded("pooled to nothing"),
     upstream="BVLC/caffe da004d7c4, the zero-count guard in Blob::Reshape",
-    symptoms=[
-        Crash("division-by-zero", "SIGFPE", context=["caffe::Blob<{}>::Reshape()", POOLING_LAST]),
-        Error("empty-blob", "Check failed: data_", context=[EMPTY_TOP]),
-        # The Xavier and MSRA fillers see the empty weights first.
-        Error("empty-weights", "Check failed: blob->count()", context=[EMPTY_TOP]),
-        # cuDNN's average pooling refuses its own empty output.
-        Error(
-            "cudnn",
-            "cudnn.hpp:{85}] Check failed: status == CUDNN_STATUS_SUCCESS ({3} vs. 0) "
-            "CUDNN_STATUS_BAD_PARAM",
-            context=[POOLING_LAST],
-        ),
-    ],
-    signs=[
-        Sign(LoggedCause, of_kind("pooled to nothing")),
-        Sign(EmptyOutput, fix="Use a larger input, or strides and kernels suited to its size."),
-    ],
+    signs=[Sign(EmptyOutput, fix="Use a larger input, or strides and kernels suited to its size.")],
 )
 
 

@@ -1,6 +1,6 @@
 """Caffe's headers include CUDA's unless CPU_ONLY is defined, however libcaffe was built."""
 
-from caffe_faults import Error, Fault, Need, Source, needs
+from caffe_faults import Fault, Need, Recorded, Source, needs
 from caffe_faults.nets import programs
 
 SOURCE = """
@@ -25,16 +25,12 @@ fault = Fault(
     title="The compiler does not find cublas_v2.h",
     family="building",
     source=Source("the #ifdef in include/caffe/util/device_alternate.hpp"),
-    cause="CPU_ONLY is not defined, and the CUDA toolkit's headers are not on the include path.",
-    fix="Set CPU_ONLY := 1, and pass -DCPU_ONLY to your own programs too. For a GPU build, set "
-    "CUDA_DIR.",
+    record=Recorded("cuda header"),
     needs=[
         programs.compiler,
         needs.cpu_only_build,
         Need("Caffe's headers", headers, "use a build tree, or --caffe conda"),
     ],
-    symptoms=[Error("no-header", "fatal error: cublas_v2.h: No such file or directory")],
-    signs=[programs.sign("header", "CUDA")],
 )
 
 

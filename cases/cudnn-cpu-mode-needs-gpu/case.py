@@ -3,40 +3,16 @@
 The case hides the GPUs, so it shows the same on a machine that has some.
 """
 
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets.layers import conv, inputs, layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="cudnn-cpu-mode-needs-gpu",
     title="A cuDNN build stops in CPU mode, on a machine with no usable GPU",
     family="gpu-set-up",
     source=Source("https://github.com/BVLC/caffe/issues/3317"),
-    cause="In a cuDNN build, convolutions, activations and others open the GPU even in CPU mode.",
-    fix="Set engine: CAFFE on those layers, or build without USE_CUDNN.",
-    tell_apart="If the job was meant to use a GPU, `caffe-faults doctor` says why it has none.",
+    record=Recorded("cudnn in cpu mode"),
     needs=[needs.cudnn_engine],
-    symptoms=[
-        Error(
-            "no-stream",
-            "cudnn_{conv}_layer.cpp:{52}] Check failed: error == cudaSuccess ({100} vs. 0)",
-            numbers=lambda error, _: error in (35, 38, 100),  # no driver, or no device
-            unless=["Using GPUs", "solver_mode: GPU"],
-        ),
-        Error(
-            "no-handle",
-            "status == CUDNN_STATUS_SUCCESS ({1} vs. 0) CUDNN_STATUS_NOT_INITIALIZED",
-            unless=["Using GPUs", "solver_mode: GPU"],
-        ),
-        # NVIDIA's fork goes on without its handles.
-        Error(
-            "null-handle",
-            "status == CUDNN_STATUS_SUCCESS ({3} vs. 0) CUDNN_STATUS_BAD_PARAM",
-            context=["Cannot create Cublas handle", "Cannot create cuDNN handle"],
-            unless=["Using GPUs", "solver_mode: GPU"],
-        ),
-    ],
-    signs=[Sign(LoggedCause, of_kind("cudnn in cpu mode"))],
 )
 
 LAYERS = {

@@ -6,17 +6,14 @@ cuDNN that is too new for the driver, and one that is not: one creates a handle,
 
 import os
 
-from caffe_faults import Check, Error, Fault, Need, Sign, Silent, Source, needs
+from caffe_faults import Check, Fault, Need, Recorded, Sign, Silent, Source, needs
 from caffe_faults.machine.cuda import cuda_version, dotted, mismatches
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv
 from caffe_faults.observed.installation import CudaMismatch
-from caffe_faults.observed.log import LoggedCause, of_kind
 from caffe_faults.targets.cuda import READER, from_report
 
 LIBRARIES = "CAFFE_FAULTS_CUDNN_LIBRARIES"
-NO_HANDLE = "Cannot create cuDNN handle. cuDNN won't be available."
-CUDNN_ERROR = "status == CUDNN_STATUS_SUCCESS"
 CREATE_FAILS = Silent("no-handle", "cudnnCreate returns an error, which a program may ignore")
 
 fault = Fault(
@@ -27,23 +24,9 @@ fault = Fault(
         'NVIDIA forums, "ERROR: Cannot create cuDNN handle. cuDNN won\'t be available", April 2018',
         fix_confirmed=True,
     ),
-    cause="The cuDNN that is loaded was built for a CUDA that Caffe or the driver does not have.",
-    fix="Install the cuDNN that was built for Caffe's CUDA.",
-    tell_apart="`caffe-faults doctor` prints the three versions. A full GPU also gives no handle.",
-    symptoms=[
-        # NVIDIA's fork logs the failure and goes on with no handle; BVLC's stops at once.
-        Error(
-            "bad-param",
-            f"{CUDNN_ERROR} ({{3}} vs. 0) CUDNN_STATUS_BAD_PARAM",
-            context=[NO_HANDLE],
-        ),
-        Error("not-initialized", f"{CUDNN_ERROR} ({{1}} vs. 0) CUDNN_STATUS_NOT_INITIALIZED"),
-        CREATE_FAILS,
-    ],
-    signs=[
-        Sign(LoggedCause, of_kind("cudnn for another cuda")),
-        Sign(CudaMismatch, lambda seen: seen.part == "cudnn"),
-    ],
+    record=Recorded("cudnn for another cuda"),
+    symptoms=[CREATE_FAILS],
+    signs=[Sign(CudaMismatch, lambda seen: seen.part == "cudnn")],
 )
 check = Check(id="cudnn-matches-cuda", title="The cuDNN, CUDA and driver in use go together")
 

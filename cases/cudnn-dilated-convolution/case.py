@@ -1,6 +1,6 @@
 """Caffe gives a dilated convolution to its own engine, unless the net insists on cuDNN."""
 
-from caffe_faults import Error, Fault, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets.layers import conv, inputs
 
 fault = Fault(
@@ -8,10 +8,8 @@ fault = Fault(
     title="A dilated convolution asks for engine: CUDNN",
     family="gpu",
     source=Source("GetConvolutionLayer, src/caffe/layer_factory.cpp"),
-    cause="Caffe's cuDNN convolution cannot dilate, and the layer names that engine.",
-    fix="Remove engine: CUDNN from the dilated layers. Caffe then uses its own for them.",
+    record=Recorded("cudnn dilation"),
     needs=[needs.cudnn_engine, needs.field("ConvolutionParameter.dilation")],
-    symptoms=[Error("refused", "CuDNN doesn't support the dilated {convolution} at Layer {conv5}")],
 )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from caffe_faults import Error, Fault, Need, Rewrite, Source
+from caffe_faults import Fault, Need, Recorded, Rewrite, Source
 from caffe_faults.nets.layers import conv, inputs
 
 
@@ -16,10 +16,8 @@ fault = Fault(
     title="A layer asks for engine: CUDNN, and Caffe was built without it",
     family="gpu-set-up",
     source=Source("GetConvolutionLayer, src/caffe/layer_factory.cpp"),
-    cause="The net names the CUDNN engine, which this Caffe was built without.",
-    fix="Remove the engine: CUDNN lines, or build Caffe with USE_CUDNN.",
+    record=Recorded("no cudnn engine"),
     needs=[Need("a Caffe without cuDNN", lambda target: not target.cudnn, "use --caffe conda")],
-    symptoms=[Error("unknown", "Layer {conv1} has unknown engine.")],
     edits=edits,
 )
 

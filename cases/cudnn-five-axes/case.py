@@ -3,9 +3,8 @@
 So a net for video or volumes that runs on one build stops on the next, in either mode.
 """
 
-from caffe_faults import Error, Fault, Met, Sign, Source, needs
+from caffe_faults import Fault, Met, Recorded, Source, needs
 from caffe_faults.nets.layers import conv, inputs, layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 ACTIVATIONS = ("ReLU", "Sigmoid", "TanH")
 
@@ -28,19 +27,9 @@ fault = Fault(
     title="A net for video or volumes reaches a cuDNN layer",
     family="gpu",
     source=Source("https://github.com/facebookarchive/C3D/issues/248"),
-    cause="With cuDNN, a convolution needs two spatial axes, and an activation at most four axes.",
-    fix="Set engine: CAFFE on those layers.",
+    record=Recorded("cudnn five axes"),
     needs=[needs.cudnn_engine],
     condition=condition,
-    symptoms=[
-        Error("convolution", "{CuDNNConvolution} input must have 2 spatial axes"),
-        Error(
-            "activation",
-            "Cannot use legacy accessors on Blobs with > 4 axes",
-            context=["caffe::CuDNN"],
-        ),
-    ],
-    signs=[Sign(LoggedCause, of_kind("cudnn five axes"))],
 )
 
 LAYERS = {

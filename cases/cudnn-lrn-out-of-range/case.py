@@ -3,9 +3,8 @@
 Caffe steers round the first limit across channels, and round none of the others.
 """
 
-from caffe_faults import Error, Fault, Met, Sign, Source, needs
+from caffe_faults import Fault, Met, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 LARGEST_WINDOW, LEAST_K, LEAST_BETA = 16, 1e-5, 0.01
 
@@ -25,18 +24,9 @@ fault = Fault(
     title="An LRN's settings are outside what cuDNN takes",
     family="gpu",
     source=Source("CUDNN_LRN_MAX_N, CUDNN_LRN_MIN_K and CUDNN_LRN_MIN_BETA in NVIDIA's cudnn.h"),
-    cause="cuDNN refuses a local_size above 16, a k below 0.00001 and a beta below 0.01.",
-    fix="Set engine: CAFFE in the layer's lrn_param.",
+    record=Recorded("cudnn lrn"),
     needs=[needs.cudnn_engine],
     condition=condition,
-    symptoms=[
-        Error(
-            "refused",
-            "cudnn_l{r}n_layer.cpp:{35}] Check failed: status == CUDNN_STATUS_SUCCESS ({3} vs. 0)"
-            " CUDNN_STATUS_BAD_PARAM",
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("cudnn lrn"))],
 )
 
 # Each with what it makes of a lone 2.

@@ -1,8 +1,7 @@
 """A cuDNN handle belongs to the GPU that was current when its layer was set up."""
 
-from caffe_faults import Error, Fault, Need, Sign, Source, needs
+from caffe_faults import Fault, Need, Recorded, Source, needs
 from caffe_faults.nets.layers import conv, inputs
-from caffe_faults.observed.log import LoggedCause, of_kind
 from caffe_faults.targets.gpu import visible_devices
 
 fault = Fault(
@@ -10,18 +9,7 @@ fault = Fault(
     title="set_device() comes after the net was made, in a cuDNN build",
     family="gpu",
     source=Source("https://github.com/BVLC/caffe/issues/1700", fix_confirmed=True),
-    cause="The net's cuDNN handles were made on GPU 0, and its data is now on another GPU.",
-    fix="Call caffe.set_device() before making the net, or choose with CUDA_VISIBLE_DEVICES.",
-    tell_apart="With only GPU 0 in use, the same line comes from a full GPU, or from a cuDNN that "
-    "is older than the card.",
-    symptoms=[
-        Error(
-            "wrong-device",
-            "status == CUDNN_STATUS_SUCCESS ({8} vs. 0) CUDNN_STATUS_EXECUTION_FAILED",
-            unless=["Using GPUs"],  # the caffe tool chooses its device first
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("device after net"))],
+    record=Recorded("device after net"),
 )
 
 two_gpus = Need(

@@ -1,6 +1,6 @@
 """cuDNN has no stochastic pooling, and Caffe gives it every pooling but the maximum."""
 
-from caffe_faults import Error, Fault, Met, Source, needs
+from caffe_faults import Fault, Met, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 
@@ -16,11 +16,9 @@ fault = Fault(
     title="Stochastic pooling is an unknown method in a cuDNN build",
     family="gpu",
     source=Source("createPoolingDesc, include/caffe/util/cudnn.hpp"),
-    cause="A cuDNN build gives stochastic pooling to cuDNN, which does not have it.",
-    fix="Set engine: CAFFE in the layer's pooling_param.",
+    record=Recorded("cudnn stochastic pooling"),
     needs=[needs.cudnn_engine],
     condition=condition,
-    symptoms=[Error("unknown", "cudnn.hpp:{144}] Unknown pooling method.")],
 )
 
 

@@ -1,6 +1,6 @@
 """GCC 5 gave std::string a new layout and name, and so renamed every function that has one."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import programs
 
 SOURCE = """
@@ -19,19 +19,11 @@ fault = Fault(
     title="Caffe and a library use different C++ ABIs",
     family="building",
     source=Source("https://github.com/ContinuumIO/anaconda-issues/issues/9273"),
-    cause="One of Caffe and a library such as glog, protobuf or OpenCV was compiled with the "
-    "std::string of GCC 4, and the other with that of GCC 5.",
-    fix="Build both with one compiler, or take both from one source. -D_GLIBCXX_USE_CXX11_ABI "
-    "chooses the ABI of a newer GCC.",
+    record=Recorded("string abi"),
     needs=[
         *programs.system_toolchain,
         programs.system_header("glog/logging.h", "libgoogle-glog-dev"),
     ],
-    symptoms=[
-        Error("link", "undefined reference to {`}google::base::CheckOpMessageBuilder::NewString"),
-        Error("import", "undefined symbol: _ZN6google4base21CheckOpMessageBuilder9NewString"),
-    ],
-    signs=[programs.sign("string abi")],
 )
 
 

@@ -1,10 +1,9 @@
 """An 8x8x3 array stored as it is becomes 8 channels of 8x3, which is narrower than the crop."""
 
-from caffe_faults import Error, Fault, Met, Sign, Source
+from caffe_faults import Fault, Met, Recorded, Sign, Source
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import CENTRED, lmdb_feed
 from caffe_faults.observed.data import Records
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def channels_last(records):
@@ -27,11 +26,8 @@ fault = Fault(
     title="Pictures are stored as height x width x channels",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/4487"),
-    cause="A Datum is channels x height x width, and image libraries put the channels last.",
-    fix="Store picture.transpose(2, 0, 1).",
-    tell_apart="The width that Caffe reports is 3, the number of channels.",
-    symptoms=[Error("three-wide", "Check failed: datum_width >= crop_size (3 vs. {6})")],
-    signs=[Sign(LoggedCause, of_kind("channels last")), Sign(Records, channels_last)],
+    record=Recorded("channels last"),
+    signs=[Sign(Records, channels_last)],
 )
 
 

@@ -1,12 +1,8 @@
 """A deploy net has no data layer, so nothing makes the labels that Accuracy and the loss take."""
 
-import re
-
-from caffe_faults import Error, Fault, RemoveLayer, Source, guessed
+from caffe_faults import Fault, Recorded, RemoveLayer, Source, guessed
 from caffe_faults.nets import deployed
 from caffe_faults.nets.layers import accuracy
-
-IS_DEPLOYED = re.compile(r'type: "Input"|^\W*input: "', re.MULTILINE)
 
 
 def edits(job):
@@ -19,15 +15,7 @@ fault = Fault(
     title="A deploy net still has a layer that takes the labels",
     family="wiring",
     source=Source("https://github.com/AlfredXiangWu/face_verification_experiment/issues/70"),
-    cause="The data layers were replaced with an input, and a layer that reads labels was left in.",
-    fix="Remove Accuracy and the losses. For probabilities, end the net with a Softmax.",
-    symptoms=[
-        Error(
-            "no-labels",
-            "Unknown bottom blob 'label' (layer '{accuracy}', bottom index 1)",
-            context=[IS_DEPLOYED],
-        )
-    ],
+    record=Recorded("labels in deploy"),
     edits=guessed(edits),
 )
 

@@ -4,7 +4,7 @@ OpenCV 4.5.4 stopped accepting the first and flattened the second. An untrained 
 boxes, so the call is first made at a validation, epochs in.
 """
 
-from caffe_faults import Error, Fault, Need, Source, needs, wheel
+from caffe_faults import Fault, Need, Recorded, Source, needs, wheel
 from caffe_faults.nets import detectnet
 
 WHEELS = {
@@ -12,7 +12,6 @@ WHEELS = {
     "4.5.4": wheel("opencv-python-headless==4.5.4.60"),
     "4.10.0": wheel("opencv-python-headless==4.10.0.84"),
 }
-CLUSTERING = "clustering.py"
 
 fault = Fault(
     id="detectnet-box-types",
@@ -21,25 +20,9 @@ fault = Fault(
     source=Source(
         "https://forums.developer.nvidia.com/t/train-caffe-model-task-failed-with-error-code-9/65779"
     ),
-    cause="The clustering layer gives cv2.groupRectangles floats and indexes each weight. OpenCV "
-    "4.5.4 and later accept neither, and an array in place of the list fails on earlier ones.",
-    fix="Pass a list of integer x, y, width, height, and flatten the weights.",
-    tell_apart="If the boxes were passed as a list, the `channels()` assertion has the cause of "
-    "the forum thread's `mtype == type0`: see detectnet-two-opencvs.",
+    record=Recorded("box types"),
     needs=[needs.python_layers],
     culprit="cv2.groupRectangles",
-    symptoms=[
-        Error("float-boxes", "Can't parse 'rectList'"),
-        Error("flat-weights", "IndexError: invalid index to scalar variable", context=[CLUSTERING]),
-        Error(
-            "array-assertion-not-the-threads",
-            "channels() == {CV_MAT_CN(dtype)} in function {'copyTo'}",
-        ),
-        Error(
-            "array-assertion-old-wording",
-            "Assertion failed (channels() == {CV_MAT_CN(dtype)}) in copyTo",
-        ),
-    ],
 )
 
 

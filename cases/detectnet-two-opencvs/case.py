@@ -10,7 +10,7 @@ keep their flags. The old-cv2 variants choose that place.
 
 import re
 
-from caffe_faults import Crash, Error, Fault, Met, Need, Sign, Source, needs, wheel
+from caffe_faults import Fault, Met, Need, Recorded, Sign, Source, needs, wheel
 from caffe_faults.errors import CannotRun
 from caffe_faults.nets import detectnet
 from caffe_faults.observed.installation import TwoOpenCvs
@@ -25,9 +25,6 @@ OPENCV_3_4 = "opencv 3.4.1 py36_blas_openblash829a850_201"
 # Bit 29 means nothing. It keeps the library away from the stray pointer that is read as a Mat.
 AS_MAT, AS_MATX = 0x2001_0000, 0x2002_0000
 
-DETECTNET = re.compile(r"loss_coverage|detectnet|groupRectangles")
-VALIDATING = re.compile(r"Testing net(?![\s\S]*?(?:Test net output|, loss = ))")
-IN_COPY_TO = ["cv::Mat::copyTo()", DETECTNET, VALIDATING]
 
 WHERE_FROM = "from Ubuntu 16.04's python-opencv, or from a shared build of OpenCV 2.4's source"
 ANY_OLD = Need(
@@ -77,31 +74,10 @@ fault = Fault(
     title="Two OpenCV versions in one process break DetectNet's validation",
     family="environment",
     source=Source("https://github.com/NVIDIA/DIGITS/issues/1716"),
-    cause="One of Caffe and cv2 loads OpenCV 2.4 and the other a later one, so "
-    "cv2.groupRectangles ends up in the wrong version's code as soon as boxes cluster. Under a "
-    "2.4 cv2, the error changes with the address at which 2.4 is loaded.",
-    fix="Use one OpenCV for Caffe and cv2, or the statically linked opencv-python wheel. "
-    "Meanwhile, validate only at the end: Caffe snapshots first, so the weights survive.",
-    tell_apart="`caffe-faults doctor` lists the OpenCV cores that load. With only one, the "
-    "`channels()` assertion means that the boxes were passed as an array: detectnet-box-types.",
+    record=Recorded("two opencvs"),
     needs=[ANY_OLD, needs.python_layers],
     culprit="cv2.groupRectangles",
     signs=[Sign(TwoOpenCvs, by_order)],
-    symptoms=[
-        Crash("copy-to", "SIGSEGV", context=IN_COPY_TO),
-        Crash("copy-to-bus-error", "SIGBUS", context=IN_COPY_TO),
-        Error("mtype-assertion", "Assertion failed (mtype == type0 ||"),
-        Error("mtype-exception", "error: (-215{:Assertion failed}) mtype == type0 ||"),
-        Error("unsupported-array", "Unknown/unsupported array type"),
-        Error("missing-array", "create() called for the missing output array", context=[DETECTNET]),
-        # DetectNet's own layer passes a list, so there this is the likelier cause of the two.
-        Error(
-            "channels-assertion",
-            "Assertion failed (channels() == {CV_MAT_CN(dtype)}) in copyTo",
-            context=[DETECTNET],
-        ),
-        Error("channels-exception", "channels() == {CV_MAT_CN(dtype)} in function {'copyTo'}"),
-    ],
 )
 
 

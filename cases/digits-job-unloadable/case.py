@@ -2,7 +2,7 @@
 
 import re
 
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Sign, Source
 from caffe_faults.observed.installation import UnsavedJob
 
 fault = Fault(
@@ -12,13 +12,8 @@ fault = Fault(
     source=Source(
         'NVIDIA forums, "ERROR: Cannot create cuDNN handle. cuDNN won\'t be available", April 2018'
     ),
-    cause="DIGITS creates a job's folder before it first saves status.pickle, and this job ended "
-    "in between. It is unrelated to any Caffe error beside it.",
-    fix="Remove the job's folder.",
+    record=Recorded("unsaved job"),
     culprit=re.compile(r"'(?P<file>[^']*)/status\.pickle'"),
-    symptoms=[
-        Error("no-status", "No such file or directory: '{digits/jobs/JOB}/status.pickle'"),
-    ],
     signs=[Sign(UnsavedJob)],
     not_run="a fault of DIGITS, not of Caffe: it is declared so that `diagnose` can explain it",
 )

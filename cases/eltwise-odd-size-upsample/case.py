@@ -1,35 +1,16 @@
 """Pooling takes 7 pixels to 4, and upsampling takes those to 8, one more than the skip has."""
 
-import re
-
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, layer, pool, upsample
-from caffe_faults.observed.log import LoggedCause, of_kind
-
-UPSAMPLES = [re.compile(r'type: "(?:Deconvolution|Upsample|Interp)"')]
 
 fault = Fault(
     id="eltwise-odd-size-upsample",
     title="A skip connection meets an upsampled map of another size",
     family="shapes",
     source=Source("https://github.com/BVLC/caffe/issues/5807"),
-    cause="Halving and then doubling an odd size gives one pixel more, and Eltwise needs equal "
-    "shapes.",
-    fix="Crop the upsampled blob to the skip's size, or use an input that halves evenly.",
-    tell_apart="One of the two blobs was upsampled, and its height or width is larger by one.",
+    record=Recorded("odd size upsampled"),
     needs=[needs.filler("bilinear")],
-    symptoms=[
-        Error(
-            "shapes", "Check failed: bottom[0]->shape() == bottom[i]->shape()", context=UPSAMPLES
-        ),
-        Error(
-            "shapes-before-2017",
-            "Check failed: bottom[i]->shape() == bottom[0]->shape()",
-            context=UPSAMPLES,
-        ),
-    ],
-    signs=[Sign(LoggedCause, of_kind("odd size upsampled"))],
 )
 
 

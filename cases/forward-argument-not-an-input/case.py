@@ -1,6 +1,6 @@
 """forward(data=...) takes exactly the net's inputs, and a data layer's top is not one."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import deployed, tiny
 from caffe_faults.nets.layers import dense, lmdb_feed
 
@@ -9,11 +9,7 @@ fault = Fault(
     title="forward() is given a blob that is not an input of the net",
     family="python",
     source=Source("the check in _Net_forward, python/caffe/pycaffe.py"),
-    cause="The net is the training one, whose data layer is no input, or its inputs have other "
-    "names than the arguments.",
-    fix="Load a deploy net with an input in place of the data layer, and pass every name in "
-    "net.inputs.",
-    symptoms=[Error("refused", "Input blob arguments do not match net inputs")],
+    record=Recorded("not an input"),
 )
 TRAINING_NET = lmdb_feed(batch=3) + dense("score", "data")
 DEPLOY_NET = deployed.net()

@@ -1,6 +1,6 @@
 """global_pooling takes the kernel from its input, so it refuses the geometry that it replaces."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, layer
 
@@ -15,12 +15,7 @@ fault = Fault(
     title="A kernel size or stride is left beside global_pooling",
     family="shapes",
     source=Source("the checks in pooling_layer.cpp"),
-    cause="The layer was switched to global_pooling, and kept its kernel_size, stride or pad.",
-    fix="Remove kernel_size, stride and pad from that layer.",
-    symptoms=[
-        Error("kernel", "With Global_pooling: true Filter size cannot specified"),
-        Error("stride", "With Global_pooling: true; only pad = 0 and stride = 1"),
-    ],
+    record=Recorded("global pooling"),
     edits=guessed(edits),
 )
 

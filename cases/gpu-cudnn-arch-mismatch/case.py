@@ -1,6 +1,6 @@
 """A cuDNN build gives every convolution to cuDNN, which refuses GPUs below compute capability 3."""
 
-from caffe_faults import Error, Fault, Need, Source, needs
+from caffe_faults import Fault, Need, Recorded, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import XAVIER, conv
 
@@ -9,11 +9,7 @@ fault = Fault(
     title="The GPU is too old for cuDNN",
     family="gpu-set-up",
     source=Source("https://github.com/rbgirshick/fast-rcnn/issues/44"),
-    cause="cuDNN needs compute capability 3.0 or more, and the GPU has less.",
-    fix="Build without USE_CUDNN, set engine: CAFFE on each layer, or use a newer GPU.",
-    symptoms=[
-        Error("refused", "status == CUDNN_STATUS_SUCCESS ({6} vs. 0) CUDNN_STATUS_ARCH_MISMATCH")
-    ],
+    record=Recorded("unsupported gpu"),
 )
 
 old_gpu = Need(

@@ -4,9 +4,8 @@ A depthwise convolution has a group for each channel, so a MobileNet asks for so
 Bilinear upsampling is such a deconvolution.
 """
 
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 GROUPS, LAYERS = 1024, 5
 EMULATED_CARD_MIB = 4096
@@ -16,13 +15,7 @@ fault = Fault(
     title="cuDNN fails while setting up depthwise convolutions",
     family="gpu",
     source=Source("https://github.com/shicai/MobileNet-Caffe/issues/3"),
-    cause="Convolutions with many groups exhaust the GPU's resources under the cuDNN engine.",
-    fix="Set engine: CAFFE on the grouped convolutions.",
-    tell_apart="A GPU that is simply full gives the same line, also for a net with no groups.",
-    symptoms=[
-        Error("internal", "status == CUDNN_STATUS_SUCCESS ({4} vs. 0) CUDNN_STATUS_INTERNAL_ERROR")
-    ],
-    signs=[Sign(LoggedCause, of_kind("many groups"))],
+    record=Recorded("many groups"),
 )
 
 

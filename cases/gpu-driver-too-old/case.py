@@ -4,7 +4,7 @@ A test cannot change the driver, so this runs only on a machine that is already 
 The fix that it confirms there is the workaround.
 """
 
-from caffe_faults import Error, Fault, Need, Sign, Source
+from caffe_faults import Fault, Need, Recorded, Sign, Source
 from caffe_faults.nets.layers import dense, inputs, layer
 from caffe_faults.observed.installation import CudaMismatch
 
@@ -13,16 +13,7 @@ fault = Fault(
     title="The NVIDIA driver is missing, or older than the CUDA runtime",
     family="gpu-set-up",
     source=Source("https://github.com/niuzhiheng/caffe/issues/33", fix_confirmed=True),
-    cause="The NVIDIA driver is missing, or predates the CUDA that Caffe was built with.",
-    fix="Install or upgrade the driver, or build with an older CUDA. CPU mode works meanwhile.",
-    tell_apart="`nvidia-smi` fails when there is no driver, as in a container without GPU access.",
-    symptoms=[
-        Error(
-            "insufficient",
-            "error == cudaSuccess ({35} vs. 0) "
-            "CUDA driver version is insufficient for CUDA runtime version",
-        )
-    ],
+    record=Recorded("old driver"),
     signs=[Sign(CudaMismatch, lambda seen: seen.part == "driver")],
 )
 

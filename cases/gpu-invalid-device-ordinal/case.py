@@ -1,6 +1,6 @@
 """GPU ids count from 0 among the visible devices, so the number of devices is one too many."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 
 fault = Fault(
@@ -8,17 +8,7 @@ fault = Fault(
     title="The GPU that is asked for does not exist",
     family="gpu",
     source=Source("https://github.com/weiliu89/caffe/issues/568"),
-    cause="--gpu, device_id or set_device() names a GPU that the process cannot see.",
-    fix="Use ids from 0 to the number of visible GPUs less one. "
-    "CUDA_VISIBLE_DEVICES numbers the GPUs that it lists from 0.",
-    tell_apart="In benchmark.cpp, the same words come from gpu-mode-after-solver.",
-    symptoms=[
-        Error(
-            "refused",
-            "Check failed: error == cudaSuccess ({10} vs. 0) invalid device ordinal",
-            unless=["benchmark.cpp:{18}] Check failed"],
-        )
-    ],
+    record=Recorded("no such gpu"),
 )
 
 

@@ -7,47 +7,17 @@ The handles are uninitialised, so one card gives an error in one run and SIGSEGV
 case makes them null, or a baseline would take that change for a regression.
 """
 
-from caffe_faults import Crash, Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import heap, tiny
 from caffe_faults.nets.layers import dense, inputs, layer
-from caffe_faults.observed.log import LoggedCause, of_kind
-
-CUDA_ERROR = "Check failed: error == cudaSuccess"
-# A GPU that cannot work at all fails in the timer too, in either order.
-OTHER_CAUSES = (
-    "CUDA driver version is insufficient",
-    "CUDA driver is a stub library",
-    "no CUDA-capable device is detected",
-    "vs. 0) out of memory",
-    "an illegal memory access",
-)
 
 fault = Fault(
     id="gpu-mode-after-solver",
     title="GPU mode is set after the solver is made",
     family="gpu",
     source=Source("Stack Overflow, November 2017: pycaffe with an Adam solver"),
-    cause="The solver was made in CPU mode, so its timer has no CUDA events. "
-    "pycaffe ignores the solver's solver_mode.",
-    fix="Call caffe.set_mode_gpu() and caffe.set_device() before caffe.get_solver().",
-    tell_apart="A missing driver fails at the same line with error 35, and a CPU-only build "
-    'says "Cannot use GPU in CPU-only Caffe".',
+    record=Recorded("mode after solver"),
     culprit="caffe.set_mode_gpu()",
-    symptoms=[
-        Error(
-            "step",
-            f"benchmark.cpp:30] {CUDA_ERROR} ({{71}} vs. 0) {{operation not supported}}",
-            unless=OTHER_CAUSES,
-        ),
-        Error(
-            "teardown",
-            f"benchmark.cpp:18] {CUDA_ERROR} ({{10}} vs. 0) {{invalid device ordinal}}",
-            unless=OTHER_CAUSES,
-        ),
-        # A driver may follow the uninitialised handle instead of refusing it.
-        Crash("wild-handle", "SIGSEGV", context=["caffe::Timer::"]),
-    ],
-    signs=[Sign(LoggedCause, of_kind("mode after solver"))],
 )
 
 USE_GPU = "caffe.set_mode_gpu(); caffe.set_device(0)"

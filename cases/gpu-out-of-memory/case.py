@@ -5,11 +5,10 @@ A blob cannot reach 8 GiB, though, so a larger card has to be filled, which need
 An integrated GPU is never asked: its memory is the system's, and the kernel would kill for it.
 """
 
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Sign, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import dense, hdf5_feed, layer, softmax_loss
 from caffe_faults.observed.job import MemoryShortage
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 SAMPLES, SAMPLE_BYTES = 64, 3 * 8 * 8 * 4
 LARGEST_BLOB_BYTES = 2**33 - 2**20
@@ -20,19 +19,10 @@ fault = Fault(
     title="The batch does not fit in the GPU's memory",
     family="gpu",
     source=Source("https://github.com/BVLC/caffe/issues/3744"),
-    cause="The train and test nets need more GPU memory than is free.",
-    fix="Lower batch_size and raise iter_size, keeping their product.",
-    tell_apart="If even a batch of 1 fails, `nvidia-smi` shows what else holds the card.",
+    record=Recorded("full gpu"),
     needs=[needs.field("SolverParameter.iter_size"), needs.layer("Tile"), needs.own_memory],
     culprit="batch_size",
-    symptoms=[
-        Error("refused", "Check failed: error == cudaSuccess ({2} vs. 0) out of memory"),
-        Error("nvidia-pool", "Out of memory: failed to allocate {8404992} bytes on device {0}"),
-    ],
-    signs=[
-        Sign(LoggedCause, of_kind("full gpu")),
-        Sign(MemoryShortage, lambda shortage: shortage.on_gpu),
-    ],
+    signs=[Sign(MemoryShortage, lambda shortage: shortage.on_gpu)],
 )
 
 

@@ -1,6 +1,6 @@
 """Encoded records keep their own channels, and a batch takes its shape from its first record."""
 
-from caffe_faults import Error, Fault, Sign, Silent, Source, needs
+from caffe_faults import Fault, Recorded, Sign, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
@@ -13,13 +13,9 @@ fault = Fault(
     title="One encoded picture is grey and the others are colour",
     family="data",
     source=Source("https://github.com/weiliu89/caffe/issues/110"),
-    cause="A record decodes to 1 channel in a batch of 3. Training runs until it is read.",
-    fix="Set force_color: true in transform_param, or convert the picture.",
+    record=Recorded("mixed channels"),
     needs=[needs.opencv],
-    symptoms=[
-        Error("channels", "Check failed: channels == img_channels ({3} vs. {1})"),
-        ONE_CHANNEL,
-    ],
+    symptoms=[ONE_CHANNEL],
     signs=[Sign(OddRecord, lambda record: record.defect == "channels")],
 )
 

@@ -2,7 +2,7 @@
 
 from math import gcd
 
-from caffe_faults import Error, Fault, SetField, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import XAVIER, conv, dense
 
@@ -22,13 +22,7 @@ fault = Fault(
     source=Source(
         "the checks in BaseConvolutionLayer::LayerSetUp, src/caffe/layers/base_conv_layer.cpp"
     ),
-    cause="num_output was changed here or in the layer before, and group was not. In an FCN's "
-    "upsampling and in depthwise layers, group equals the number of channels.",
-    fix="Make the input channels and num_output both multiples of group.",
-    symptoms=[
-        Error("inputs", "Check failed: channels_ % group_ == 0 ({1} vs. 0)"),
-        Error("outputs", "Number of output should be multiples of group"),
-    ],
+    record=Recorded("uneven groups"),
     edits=guessed(edits),
 )
 

@@ -3,7 +3,7 @@
 HDF5's search for it accepts a longer name that starts alike, so "labels" fails one step later.
 """
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import hdf5_feed
 
@@ -12,12 +12,7 @@ fault = Fault(
     title="An HDF5 dataset is not named after the layer's top",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/2434"),
-    cause="HDF5Data looks each top up by name, at the root of the file.",
-    fix="Name the datasets exactly as the tops, or the tops as the datasets.",
-    symptoms=[
-        Error("not-found", "Failed to find HDF5 dataset {label}"),
-        Error("longer-name", "Failed to get dataset ndims for {label}"),
-    ],
+    record=Recorded("no such dataset"),
 )
 
 

@@ -1,6 +1,6 @@
 """HDF5's macros pass the headers' version to the library, which aborts if it is not its own."""
 
-from caffe_faults import Error, Fault, Need, Source
+from caffe_faults import Fault, Need, Recorded, Source
 from caffe_faults.nets import programs
 
 
@@ -18,9 +18,7 @@ fault = Fault(
     title="Caffe is compiled with one HDF5 and loads another",
     family="building",
     source=Source("https://github.com/BVLC/caffe/issues/1959"),
-    cause="The include path leads to one HDF5, such as Anaconda's, and the library path to "
-    "another.",
-    fix="Point INCLUDE_DIRS, LIBRARY_DIRS and LD_LIBRARY_PATH at one HDF5, and rebuild.",
+    record=Recorded("hdf5 versions"),
     needs=[
         programs.compiler,
         Need(
@@ -29,8 +27,6 @@ fault = Fault(
             "use --caffe conda, and install libhdf5-dev",
         ),
     ],
-    symptoms=[Error("mismatch", "***HDF5 library version mismatched error***")],
-    signs=[programs.sign("hdf5 versions")],
 )
 
 

@@ -1,6 +1,6 @@
 """Caffe's Makefile links -lhdf5_hl -lhdf5, and Debian's names say which HDF5 is meant."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import programs
 
 fault = Fault(
@@ -8,13 +8,8 @@ fault = Fault(
     title="The linker does not find -lhdf5_hl",
     family="building",
     source=Source("LIBRARIES in Caffe's Makefile"),
-    cause="On Debian and Ubuntu the libraries are called hdf5_serial and hdf5_serial_hl. The "
-    "plain names are only in a folder of their own.",
-    fix="Add /usr/lib/x86_64-linux-gnu/hdf5/serial to LIBRARY_DIRS, or use the serial names in "
-    "the Makefile.",
+    record=Recorded("hdf5 library name"),
     needs=[*programs.system_toolchain, programs.system_header("hdf5/serial/hdf5.h", "libhdf5-dev")],
-    symptoms=[Error("no-library", "ld: cannot find -lhdf5{_hl}")],
-    signs=[programs.sign("library name", "HDF5")],
 )
 
 

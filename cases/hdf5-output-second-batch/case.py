@@ -1,9 +1,8 @@
 """HDF5Output makes its two datasets anew in each forward pass, and HDF5 refuses a name twice."""
 
-from caffe_faults import Error, Fault, Met, Sign, Source, needs
+from caffe_faults import Fault, Met, Recorded, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def condition(scene):
@@ -15,12 +14,9 @@ fault = Fault(
     title="HDF5Output stops the job at its second batch",
     family="caffe-bugs",
     source=Source("https://github.com/BVLC/caffe/issues/1726"),
-    cause="The layer can write only one batch to its file.",
-    fix="Run one batch that holds everything, or save each batch's blobs from pycaffe.",
+    record=Recorded("second batch"),
     needs=[needs.layer("HDF5Output")],
     condition=condition,
-    symptoms=[Error("name-exists", "(-1 vs. 0) Failed to make float dataset {data}")],
-    signs=[Sign(LoggedCause, of_kind("second batch"))],
 )
 
 

@@ -1,6 +1,6 @@
 """The first axis of every dataset counts the samples."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import hdf5_feed
 
@@ -11,9 +11,7 @@ fault = Fault(
     source=Source(
         "the check in HDF5DataLayer::LoadHDF5FileData, src/caffe/layers/hdf5_data_layer.cpp"
     ),
-    cause="A dataset does not have its samples on the first axis. MATLAB writes axes in reverse.",
-    fix="Store N x C x H x W and N x 1 as h5py sees them: W x H x C x N and 1 x N in MATLAB.",
-    symptoms=[Error("rows", "Check failed: hdf_blobs_[i]->shape(0) == num ({1} vs. {6})")],
+    record=Recorded("sample axis"),
 )
 
 

@@ -1,22 +1,18 @@
 """Each layer becomes an HDF5 group of its name, and a slash there names a parent group."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source, guessed, needs
+from caffe_faults import Fault, Recorded, SetField, Source, guessed, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="hdf5-snapshot-with-slash-in-layer-name",
     title="An HDF5 snapshot is taken of a net with a slash in a layer's name",
     family="weights",
     source=Source("the check in Net::ToHDF5, src/caffe/net.cpp"),
-    cause="HDF5 reads a name such as GoogLeNet's conv1/7x7 as a path, whose parent does not exist.",
-    fix="Remove snapshot_format: HDF5, or take the slashes out of the layers' names.",
+    record=Recorded("slash in name"),
     culprit="snapshot_format",
     needs=[needs.field("SolverParameter.snapshot_format")],
-    symptoms=[Error("no-group", "layer_data_hid >= 0 (-1 vs. 0) Error saving weights to")],
     edits=guessed(lambda job: [SetField(job.solver, "snapshot_format", "BINARYPROTO")]),
-    signs=[Sign(LoggedCause, of_kind("slash in name"))],
 )
 
 

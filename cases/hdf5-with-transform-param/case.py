@@ -1,6 +1,6 @@
 """HDF5Data copies rows as they are, and refuses settings that it would ignore."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import CENTRED, layer, transform_param
 
@@ -9,10 +9,8 @@ fault = Fault(
     title="HDF5Data is given a transform_param",
     family="data",
     source=Source("the check in HDF5DataLayer::LayerSetUp, src/caffe/layers/hdf5_data_layer.cpp"),
-    cause="The layer cannot scale, crop, mirror or subtract a mean.",
-    fix="Remove transform_param, and prepare the values before writing the file.",
+    record=Recorded("hdf5 transform"),
     upstream="BVLC/caffe 56846e6dc, which refuses the setting",
-    symptoms=[Error("refused", "HDF5Data does not transform data")],
     edits=guessed(
         lambda job: [[SetField(each, "transform_param", None) for each in job.of_type("HDF5Data")]]
     ),

@@ -1,6 +1,6 @@
 """The label is read with atoi, which gives 0 for a word."""
 
-from caffe_faults import Crash, Fault, Sign, Silent, Source, needs
+from caffe_faults import Fault, Recorded, Sign, Silent, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import image_feed
 from caffe_faults.observed.data import OddRecord
@@ -12,15 +12,9 @@ fault = Fault(
     title="The image list has words as labels",
     family="labels",
     source=Source("ImageDataLayer::DataLayerSetUp, src/caffe/layers/image_data_layer.cpp"),
-    cause="A label that is not a number becomes 0. Older builds stop reading the list there.",
-    fix="Number the classes from 0.",
-    tell_apart="The list exists, and its first line does not end with a number.",
+    record=Recorded("class names in list"),
     needs=[needs.opencv],
-    symptoms=[
-        ALL_ZERO,
-        # Older builds read the first entry of the empty list, at address 0.
-        Crash("nothing-read", "SIGSEGV", context=["A total of 0 images"]),
-    ],
+    symptoms=[ALL_ZERO],
     signs=[
         Sign(
             OddRecord,

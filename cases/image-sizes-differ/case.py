@@ -1,25 +1,16 @@
 """ImageData shapes a batch after its first picture, and resizes only when told to."""
 
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import image_feed
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="image-sizes-differ",
     title="The listed pictures differ in size",
     family="data",
     source=Source("the checks in DataTransformer::Transform, src/caffe/data_transformer.cpp"),
-    cause="Pictures of several sizes meet in one batch, with no resize and no crop.",
-    fix="Set new_height and new_width, or resize the files.",
+    record=Recorded("mixed sizes"),
     needs=[needs.opencv],
-    symptoms=[
-        Error("higher", "Check failed: img_height == height ({16} vs. {8})"),
-        Error("wider", "Check failed: img_width == width ({16} vs. {8})"),
-        Error("lower", "Check failed: height <= img_height ({8} vs. {4})"),
-        Error("narrower", "Check failed: width <= img_width ({8} vs. {4})"),
-    ],
-    signs=[Sign(LoggedCause, of_kind("mixed sizes"))],
 )
 
 

@@ -1,12 +1,9 @@
 """root_folder and each entry of the list are joined as strings, with nothing between them."""
 
-import re
-
-from caffe_faults import Crash, Error, Fault, SetField, Sign, Source, needs
+from caffe_faults import Fault, Recorded, SetField, Sign, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import image_feed
 from caffe_faults.observed.files import MissingPicture
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -23,28 +20,10 @@ fault = Fault(
     title="ImageData builds paths that do not exist",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/1982"),
-    cause="root_folder plus a list entry is not a file as seen from the working directory, for "
-    "example because root_folder does not end with a slash.",
-    fix="End root_folder with a slash, and check the path on the line before the failure.",
-    tell_apart='The path after "Could not open or find file" does not exist, and holds no label.',
+    record=Recorded("no such picture"),
     needs=[needs.opencv],
-    symptoms=[
-        Error(
-            "not-loaded",
-            "Check failed: cv_img.data Could not load {0.png}",
-            context=["root_folder"],
-            unless=[re.compile(r"Could not load \S+\.\w{3,4}[\t ,;]+\d+\s*$", re.MULTILINE)],
-        ),
-        # A Caffe of early 2015 does not check the picture, and divides by its size of 0.
-        Crash(
-            "empty-picture",
-            "SIGFPE",
-            context=["Could not open or find file", "caffe::ImageDataLayer<>::DataLayerSetUp"],
-        ),
-    ],
     signs=[
-        Sign(MissingPicture, lambda seen: seen.lacks_slash, fix="End root_folder with a slash."),
-        Sign(LoggedCause, of_kind("no such picture")),
+        Sign(MissingPicture, lambda seen: seen.lacks_slash, fix="End root_folder with a slash.")
     ],
     edits=edits,
 )

@@ -1,6 +1,6 @@
 """Boost.Python's init_module takes a PyModuleDef on Python 3, so Python 2's library lacks it."""
 
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Sign, Source
 from caffe_faults.observed.installation import FailedImport
 
 fault = Fault(
@@ -8,14 +8,7 @@ fault = Fault(
     title="pycaffe is linked to the Boost.Python of another Python",
     family="environment",
     source=Source("https://github.com/BVLC/caffe/issues/6648"),
-    cause="_caffe.so was compiled for Python 3 and linked to Python 2's boost_python.",
-    fix="Name the matching library, such as boost_python38, in PYTHON_LIBRARIES, and rebuild.",
-    symptoms=[
-        Error(
-            "undefined-symbol",
-            "_caffe.so: undefined symbol: _ZN5boost6python6detail11init_moduleER11PyModuleDefPFvvE",
-        )
-    ],
+    record=Recorded("boost for another python"),
     signs=[Sign(FailedImport, lambda seen: "5boost6python" in seen.name)],
     not_run="it takes a pycaffe that was linked wrongly, and such a build cannot be a target",
 )

@@ -1,27 +1,14 @@
 """A blob is NxCxHxW, and copying into it neither transposes nor resizes."""
 
-import re
-
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import deployed
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="input-array-does-not-fit-blob",
     title="A picture is copied into a blob of another shape",
     family="python",
     source=Source("https://github.com/BVLC/caffe/issues/4480"),
-    cause="The array is still HxWxC, as pictures are loaded, or has another size than the blob.",
-    fix="Transpose each picture with (2, 0, 1), and resize or crop it to the blob's height and "
-    "width.",
-    symptoms=[
-        Error(
-            "broadcast",
-            "could not broadcast input array from shape {(3,8,8,3)} into shape {(3,3,8,8)}",
-            context=[re.compile(r"\.blobs\[.*\]\.data\[.*\] *=")],
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("array for blob"))],
+    record=Recorded("array for blob"),
 )
 
 

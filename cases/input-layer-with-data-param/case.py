@@ -1,6 +1,6 @@
 """Any layer may hold any block of settings. Input reads only input_param, so it has no shape."""
 
-from caffe_faults import Error, Fault, SetField, Source, echoed_layer, needs
+from caffe_faults import Fault, Recorded, SetField, Source, echoed_layer, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 
@@ -22,14 +22,9 @@ fault = Fault(
     title="A layer that should read a database has the type Input",
     family="wiring",
     source=Source("https://github.com/BVLC/caffe/issues/4549"),
-    cause="An Input layer ignores data_param, so its tops are empty and have no axes.",
-    fix='Write type: "Data".',
+    record=Recorded("input without shape"),
     culprit=UNREAD,
     needs=[needs.layer("Input")],
-    symptoms=[
-        Error("no-axes", "axis {1} out of range for 0-D Blob with shape (0)", context=[UNREAD]),
-        Error("split", "Check failed: count_ == top[i]->count() (0 vs. 1)", context=[UNREAD]),
-    ],
     edits=edits,
 )
 

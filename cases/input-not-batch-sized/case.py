@@ -1,6 +1,6 @@
 """forward(data=...) copies into the blob as it is shaped. It does not reshape the net."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import deployed
 
 fault = Fault(
@@ -8,9 +8,7 @@ fault = Fault(
     title="forward() gets fewer pictures than the net's batch",
     family="python",
     source=Source("the check in _Net_forward, python/caffe/pycaffe.py"),
-    cause="The deploy net declares a batch, often 10, and the array has another length.",
-    fix="Reshape the input blob to the array's shape first, or call forward_all().",
-    symptoms=[Error("refused", "Exception: Input is not batch sized")],
+    record=Recorded("other batch"),
 )
 
 

@@ -1,21 +1,15 @@
 """A convolution's output is (input + 2 pad - kernel) / stride + 1, which can be below 0."""
 
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, pool
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="kernel-larger-than-input",
     title="A layer's kernel is larger than its input",
     family="shapes",
     source=Source("the check in Blob::Reshape, src/caffe/blob.cpp"),
-    cause="Earlier strides and pooling left fewer pixels than the layer's kernel covers, so its "
-    "output size is negative.",
-    fix="Pad the layer, give it a smaller kernel, or use a larger input.",
-    tell_apart="Compare the last Top shape with the kernel_size of the layer after it.",
-    symptoms=[Error("negative-size", "Check failed: shape[i] >= 0 (-{2} vs. 0)")],
-    signs=[Sign(LoggedCause, of_kind("kernel over input"))],
+    record=Recorded("kernel over input"),
 )
 
 

@@ -1,6 +1,6 @@
 """A kernel has no default size, and kernel_h goes only with kernel_w."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import XAVIER, dense, layer
 
@@ -9,14 +9,7 @@ fault = Fault(
     title="A convolution or a pooling has no kernel size",
     family="shapes",
     source=Source("the checks in the LayerSetUp of BaseConvolutionLayer and PoolingLayer"),
-    cause="The layer has no kernel_size, only one of kernel_h and kernel_w, or both forms. Its "
-    "settings may be in another type's block, which it ignores.",
-    fix="Set kernel_size, or else both kernel_h and kernel_w, in the layer's own block.",
-    symptoms=[
-        Error("convolution", "once per spatial dimension (kernel_size specified 0 times"),
-        Error("one-side", "Filter dimensions must be nonzero"),
-        Error("pooling", "Filter size is kernel_size OR kernel_h and kernel_w; not both"),
-    ],
+    record=Recorded("no kernel"),
 )
 CONVOLUTION = dict(kind="Convolution", block=f"convolution_param {{ num_output: 3 {XAVIER}")
 

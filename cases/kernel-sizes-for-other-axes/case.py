@@ -1,8 +1,6 @@
 """kernel_size is given once for all the spatial axes, or once for each that the input has."""
 
-import re
-
-from caffe_faults import Error, Fault, SetField, Source, guessed, needs
+from caffe_faults import Fault, Recorded, SetField, Source, guessed, needs
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import XAVIER, conv
 
@@ -18,16 +16,8 @@ fault = Fault(
     title="A convolution has more kernel sizes than its input has spatial axes",
     family="shapes",
     source=Source("https://github.com/BVLC/caffe/issues/3157"),
-    cause="The layer is for volumes and its input is a picture, or the reverse.",
-    fix="Give the input the axes that the net is for, or give kernel_size once.",
+    record=Recorded("other spatial axes"),
     needs=[needs.field("ConvolutionParameter.force_nd_im2col")],
-    symptoms=[
-        Error(
-            "count",
-            "kernel_size must be specified once, or once per spatial dimension",
-            unless=[re.compile("kernel_size specified 0 times")],
-        )
-    ],
     edits=guessed(edits),
 )
 

@@ -1,6 +1,6 @@
 """With pictures and labels in layers of their own, nothing ties the two batch sizes together."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import hdf5_feed, lmdb_feed
 
@@ -20,15 +20,7 @@ fault = Fault(
     title="A loss gets more or fewer labels than samples",
     family="labels",
     source=Source("https://github.com/BVLC/caffe/issues/4552"),
-    cause="The labels come from a layer with another batch_size, or a layer such as Reshape or "
-    "Filter has changed the first axis of one bottom.",
-    fix="Give both data layers the same batch_size, and keep the samples on the first axis.",
-    symptoms=[
-        Error(
-            "first-axis", "({6} vs. {3}) The data and label should have the same first dimension"
-        ),
-        Error("number", "({6} vs. {3}) The data and label should have the same number"),
-    ],
+    record=Recorded("label batch"),
     edits=guessed(edits),
 )
 

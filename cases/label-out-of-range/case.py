@@ -9,11 +9,19 @@ error is reported by the next call that waits: the cuBLAS sum of the losses.
 
 import re
 
-from caffe_faults import Error, Fault, Met, Refusal, SetField, Sign, Silent, Source, guessed
+from caffe_faults import (
+    Fault,
+    Met,
+    Recorded,
+    SetField,
+    Sign,
+    Silent,
+    Source,
+    guessed,
+)
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import conv, inputs, softmax_loss
 from caffe_faults.observed.data import WrongLabel
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 NEIGHBOUR = Silent(
     "wrong-loss",
@@ -53,29 +61,10 @@ fault = Fault(
         'caffe-users list, "Check failed: status == CUBLAS_STATUS_SUCCESS (11 vs. 0) '
         'CUBLAS_STATUS_MAPPING_ERROR", October 2017'
     ),
-    cause="The data has more classes than the net has outputs, and the loss reads past its blob.",
-    fix="Map the labels to 0..num_output-1, raise num_output, or set ignore_label for void.",
-    tell_apart="Any kernel that strays ends in these GPU errors. Compare the largest label "
-    "with the loss's number of outputs.",
+    record=Recorded("label out of range"),
     culprit=re.compile(r"Setting up (.+)\n(?:(?!.*Setting up).*\n){1,8}?.*with loss weight"),
-    symptoms=[
-        NEIGHBOUR,
-        Error(
-            "cublas",
-            "status == CUBLAS_STATUS_SUCCESS ({11} vs. 0) CUBLAS_STATUS_MAPPING_ERROR",
-        ),
-        # Newer cuBLAS has another word for it, and a CUDA call may be the next to wait.
-        Error(
-            "cublas-newer",
-            "status == CUBLAS_STATUS_SUCCESS ({13} vs. 0) CUBLAS_STATUS_EXECUTION_FAILED",
-        ),
-        Error(
-            "illegal-access",
-            "error == cudaSuccess ({700} vs. 0) an illegal memory access was encountered",
-        ),
-        Refusal("debug-check", "Check failed: label_value < {prob_.shape(softmax_axis_)}"),
-    ],
-    signs=[Sign(LoggedCause, of_kind("label out of range")), Sign(WrongLabel, is_no_class)],
+    symptoms=[NEIGHBOUR],
+    signs=[Sign(WrongLabel, is_no_class)],
     edits=guessed(edits),
 )
 

@@ -1,6 +1,6 @@
 """`layers` is the format of before 2015. Caffe upgrades a whole file of them, not a mixture."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import softmax_loss
 
@@ -9,10 +9,8 @@ fault = Fault(
     title="The net mixes `layer` with the old `layers`",
     family="wiring",
     source=Source("the check in UpgradeV1Net, src/caffe/util/upgrade_proto.cpp"),
-    cause="Layers were pasted between an old model, such as VGG's, and a new one.",
-    fix="Write every layer in the new format. upgrade_net_proto_text converts an all-old file.",
+    record=Recorded("mixed formats"),
     upstream="BVLC/caffe 7eaeb3aea, which refuses the mixture",
-    symptoms=[Error("refused", "the definition includes both 'layer' and 'layers' fields")],
 )
 
 OLD_LOSS = (

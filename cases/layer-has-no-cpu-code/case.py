@@ -1,10 +1,9 @@
 """Stochastic pooling was only ever written for the GPU, as are many of the forks' own layers."""
 
-from caffe_faults import Error, Fault, Met, Sign, Source
+from caffe_faults import Fault, Met, Recorded, Sign, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, layer, relu
 from caffe_faults.observed.job import NoCpuCode
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def which_pass(missing):
@@ -25,10 +24,8 @@ fault = Fault(
     title="A layer that has only GPU code is run on the CPU",
     family="environment",
     source=Source("PoolingLayer::Forward_cpu, src/caffe/layers/pooling_layer.cpp"),
-    cause="The layer's CPU pass is a stub, and Caffe is in CPU mode, which is pycaffe's default.",
-    fix="Run on a GPU (solver_mode: GPU, --gpu or set_mode_gpu), or use a layer with CPU code.",
-    symptoms=[Error("not-implemented", "Not Implemented Yet", context=["::Forward_cpu"])],
-    signs=[Sign(LoggedCause, of_kind("no cpu code")), Sign(NoCpuCode, which_pass)],
+    record=Recorded("no cpu code"),
+    signs=[Sign(NoCpuCode, which_pass)],
 )
 
 

@@ -1,23 +1,16 @@
 """A model lists every layer by name, also those with no weights, and each name must match."""
 
-from caffe_faults import Error, Fault, Sign, Source, general, needs
+from caffe_faults import Fault, Recorded, Source, general, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, layer, relu
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="layer-retyped-under-old-name",
     title="A layer with weights has the name of one that had none in the model",
     family="weights",
     source=Source("https://github.com/BVLC/caffe/issues/3346"),
-    cause="The layer's type was changed, as from ReLU to PReLU, and its name was kept.",
-    fix="Rename the layer, so that it starts from its filler.",
-    tell_apart="The model's layer may also be from a fork in which that type has no weights.",
+    record=Recorded("other type"),
     needs=[needs.layer("PReLU")],
-    symptoms=[
-        Error("none-saved", "blobs_size() ({1} vs. 0) Incompatible number of blobs for layer {act}")
-    ],
-    signs=[Sign(LoggedCause, of_kind("other type"))],
     edits=general("rename"),
 )
 

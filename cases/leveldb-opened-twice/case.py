@@ -1,26 +1,16 @@
 """LevelDB allows one user at a time, even for reading, and each data layer opens its own."""
 
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="leveldb-opened-twice",
     title="Two data layers read the same LevelDB",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/922"),
-    cause="The training and test nets, several GPUs or another process all want its one lock.",
-    fix="Give each its own copy, or convert it to LMDB.",
+    record=Recorded("leveldb locked"),
     needs=[needs.leveldb],
-    symptoms=[
-        Error(
-            "locked",
-            "Failed to open leveldb {train_db}",
-            context=["IO error: lock {train_db}/LOCK"],
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("leveldb locked"))],
 )
 
 

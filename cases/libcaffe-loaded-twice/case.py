@@ -2,17 +2,15 @@
 
 import shutil
 
-from caffe_faults import Error, Fault, Need, Source
-from caffe_faults.nets import deployed, programs
+from caffe_faults import Fault, Need, Recorded, Source
+from caffe_faults.nets import deployed
 
 fault = Fault(
     id="libcaffe-loaded-twice",
     title="Two copies of libcaffe are loaded into one process",
     family="environment",
     source=Source("the checks in protobuf's descriptor database and in layer_factory.hpp"),
-    cause="Another library or module brings its own libcaffe, or its own caffe.proto, into a "
-    "process that already has one.",
-    fix="Link everything to the same shared libcaffe.",
+    record=Recorded("loaded twice"),
     needs=[
         Need(
             "a shared libcaffe",
@@ -20,11 +18,6 @@ fault = Fault(
             "link pycaffe to it",
         )
     ],
-    symptoms=[
-        Error("proto", "CHECK failed: {GeneratedDatabase()->}Add(encoded_file_descriptor, size)"),
-        Error("layer", "Layer type {AbsVal} already registered"),
-    ],
-    signs=[programs.sign("loaded twice")],
 )
 
 

@@ -4,15 +4,9 @@ That value is uninitialised, so the message depends on what the heap held. glibc
 decides that here, once for each of the two usual outcomes.
 """
 
-import re
-
-from caffe_faults import Error, Fault, Met, Sign, Source
+from caffe_faults import Fault, Met, Recorded, Sign, Source
 from caffe_faults.nets import heap, tiny
 from caffe_faults.observed.data import Records
-from caffe_faults.observed.log import LoggedCause, of_kind
-
-JUST_OPENED = re.compile(r"Opened lmdb(?![\s\S]*\] Setting up (?![\s\S]*Opened lmdb))")
-IN_CURSOR = "caffe::db::LMDBCursor::value()"
 
 
 def has_none(records):
@@ -26,16 +20,8 @@ fault = Fault(
     title="The LMDB holds no records",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/3019"),
-    cause="The conversion wrote nothing, usually because it found none of the listed pictures or "
-    "never committed its transaction.",
-    fix="Correct the picture folder or the list, convert again, and check the count of records.",
-    tell_apart="data.mdb is only a few kilobytes, and `mdb_stat` shows 0 entries.",
-    symptoms=[
-        Error("no-channels", "Check failed: datum_channels > 0 (0 vs. 0)"),
-        Error("bad-alloc", "throwing an instance of 'std::{bad_alloc}'", context=[IN_CURSOR]),
-        Error("memory-error", "MemoryError", context=[JUST_OPENED]),
-    ],
-    signs=[Sign(LoggedCause, of_kind("empty database")), Sign(Records, has_none)],
+    record=Recorded("empty database"),
+    signs=[Sign(Records, has_none)],
 )
 
 

@@ -1,6 +1,6 @@
 """Caffe opens every path as it is written. The prototxt's own folder plays no part."""
 
-from caffe_faults import Error, Fault, Source, general
+from caffe_faults import Fault, Recorded, Source, general
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 
@@ -9,10 +9,7 @@ fault = Fault(
     title="The LMDB's path does not resolve from the working directory",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/3216"),
-    cause="source names no folder that holds a data.mdb. Caffe resolves it from the working "
-    "directory, and not from the prototxt's.",
-    fix="Write the path as seen from where Caffe is started, or make it absolute.",
-    symptoms=[Error("not-found", "mdb_status == 0 (2 vs. 0) No such file or directory")],
+    record=Recorded("no such lmdb"),
     edits=general("path"),
 )
 

@@ -1,9 +1,8 @@
 """The Data layer's default backend is LEVELDB, although convert_imageset's is LMDB."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source
+from caffe_faults import Fault, Recorded, SetField, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -19,19 +18,8 @@ fault = Fault(
     title="The Data layer does not say backend: LMDB",
     family="data",
     source=Source("the check in LevelDB::Open, src/caffe/util/db_leveldb.cpp"),
-    cause="Without it, Caffe looks for a LevelDB in the LMDB's folder.",
-    fix="Add backend: LMDB to data_param.",
-    tell_apart="The folder holds data.mdb. If it is missing or empty, the path is wrong.",
+    record=Recorded("lmdb as leveldb"),
     culprit="backend",
-    symptoms=[
-        Error(
-            "no-leveldb-there",
-            "Failed to open leveldb {train_lmdb}",
-            context=["does not exist (create_if_missing is false)"],
-        ),
-        Error("built-without-leveldb", "Unknown database backend"),
-    ],
-    signs=[Sign(LoggedCause, of_kind("lmdb as leveldb"))],
     edits=edits,
 )
 

@@ -1,6 +1,6 @@
 """caffe.io.load_image passes as_grey, which scikit-image 0.16 dropped for as_gray."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 
 fault = Fault(
@@ -8,10 +8,7 @@ fault = Fault(
     title="caffe.io.load_image fails with a newer scikit-image",
     family="environment",
     source=Source("https://github.com/BVLC/caffe/pull/6902", fix_confirmed=True),
-    cause="scikit-image hands the unknown argument as_grey on to its reader, which refuses it.",
-    fix="Change as_grey to as_gray in caffe/io.py, or call skimage.io.imread yourself. Only the "
-    "second was tested.",
-    symptoms=[Error("keyword", "got an unexpected keyword argument 'as_grey'")],
+    record=Recorded("as_grey"),
 )
 
 

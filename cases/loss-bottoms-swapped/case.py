@@ -3,7 +3,7 @@
 Where both have one shape, set-up cannot tell, and the first backward pass dies.
 """
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Fault, Recorded, SetField, Source
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import hdf5_feed, layer
@@ -16,12 +16,7 @@ fault = Fault(
         "the check in each loss layer's Backward, "
         "such as src/caffe/layers/sigmoid_cross_entropy_loss_layer.cpp"
     ),
-    cause="The scores and the labels are in the wrong order, or the net computes its own labels.",
-    fix="Give the scores first. For labels that the net computes, add propagate_down: true and "
-    "propagate_down: false to the loss. The case confirms the first.",
-    symptoms=[
-        Error("no-gradient", "{SigmoidCrossEntropyLoss} Layer cannot backpropagate to label inputs")
-    ],
+    record=Recorded("gradient of labels"),
     edits=lambda job: [SetField(job.layer, "bottom", job.layer.bottom[::-1])] if job.layer else [],
 )
 

@@ -1,6 +1,6 @@
 """LRN's window is centred on each value, so its size is odd."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, layer
 
@@ -15,9 +15,7 @@ fault = Fault(
     title="An LRN's local_size is even",
     family="shapes",
     source=Source("the check in LRNLayer::LayerSetUp, src/caffe/layers/lrn_layer.cpp"),
-    cause="local_size is the whole window. Other frameworks give its radius, which may be even.",
-    fix="Use an odd local_size: twice the radius, plus 1.",
-    symptoms=[Error("even", "LRN only supports odd values for local_size")],
+    record=Recorded("even lrn"),
     edits=guessed(edits),
 )
 

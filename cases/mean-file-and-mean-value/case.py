@@ -1,6 +1,6 @@
 """A data layer subtracts one mean: a picture, or a number for each channel."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
@@ -17,9 +17,7 @@ fault = Fault(
     title="A data layer has both mean_file and mean_value",
     family="data",
     source=Source("the check in DataTransformer's constructor, src/caffe/data_transformer.cpp"),
-    cause="One kind of mean was added to transform_param, and the other was left in.",
-    fix="Keep the one that the model was trained with.",
-    symptoms=[Error("both", "Cannot specify mean_file and mean_value at the same time")],
+    record=Recorded("two means"),
     edits=guessed(edits),
 )
 FILE, VALUE = 'mean_file: "mean.binaryproto"', "mean_value: 128"

@@ -1,6 +1,6 @@
 """mean_file is parsed as a BlobProto, whatever its name ends in."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source
+from caffe_faults import Fault, Recorded, SetField, Sign, Source
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
@@ -21,16 +21,7 @@ fault = Fault(
     title="mean_file is a .npy file or a picture",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/2772"),
-    cause="A data layer reads only a .binaryproto mean. A .npy is for pycaffe's Transformer.",
-    fix="Make one with compute_image_mean or caffe.io.array_to_blobproto, or use mean_value.",
-    symptoms=[
-        Error(
-            "unparsable",
-            "Check failed: ReadProtoFromBinaryFile(filename, proto)",
-            context=["Loading mean file from: {mean.npy}"],
-            unless=["Restoring previous solver status", "Resuming from"],
-        )
-    ],
+    record=Recorded("mean not binaryproto"),
     signs=[
         Sign(WrongFile, lambda file: file.wanted == "mean" and file.found in ("numpy", "picture"))
     ],

@@ -1,6 +1,6 @@
 """The mean is subtracted pixel by pixel before the crop, so it must have the records' size."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
@@ -10,14 +10,8 @@ fault = Fault(
     title="The mean file has another size than the pictures",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/4113"),
-    cause="The mean is from another dataset, such as ImageNet's 3x256x256, or has the crop's size.",
-    fix="Run compute_image_mean on this database, or use mean_value.",
+    record=Recorded("mean size"),
     culprit="mean_file",
-    symptoms=[
-        Error("height", "Check failed: {datum}_height == data_mean_.height() ({8} vs. {10})"),
-        Error("width", "Check failed: {datum}_width == data_mean_.width() ({8} vs. {10})"),
-        Error("channels", "Check failed: {datum}_channels == data_mean_.channels() ({3} vs. {1})"),
-    ],
 )
 
 

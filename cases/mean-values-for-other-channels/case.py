@@ -1,6 +1,6 @@
 """mean_value is repeated once, or once for each channel."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 
@@ -19,10 +19,8 @@ fault = Fault(
     title="Three mean values are given for grey pictures",
     family="data",
     source=Source("https://github.com/weiliu89/caffe/issues/723"),
-    cause="The net was written for colour, and the data, or one encoded picture in it, is grey.",
-    fix="Give one mean_value. For encoded pictures, force_color: true also works.",
+    record=Recorded("mean channels"),
     culprit="mean_value",
-    symptoms=[Error("count", "Specify either 1 mean_value or as many as channels: {1}")],
     edits=guessed(edits),
 )
 

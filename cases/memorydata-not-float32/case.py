@@ -1,6 +1,6 @@
 """MemoryData reads the array's memory in place, so pycaffe insists on Caffe's own layout."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import memory_feed
 
@@ -9,12 +9,7 @@ fault = Fault(
     title="set_input_arrays gets an array that is not contiguous float32",
     family="python",
     source=Source("the checks in CheckContiguousArray, python/caffe/_caffe.cpp"),
-    cause="numpy's default is float64, labels are integers, and a transposed array is only a view.",
-    fix="Pass np.ascontiguousarray(values, np.float32), and keep it for as long as the net runs.",
-    symptoms=[
-        Error("type", "RuntimeError: {data} array must be float32"),
-        Error("layout", "RuntimeError: {data} array must be C contiguous"),
-    ],
+    record=Recorded("input arrays"),
 )
 
 

@@ -1,6 +1,6 @@
 """The solver's test net has a MemoryData layer of its own, and validates before the first step."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import memory_feed
 
@@ -9,10 +9,7 @@ fault = Fault(
     title="MemoryData is given arrays in the training net only",
     family="python",
     source=Source("https://github.com/BVLC/caffe/issues/912"),
-    cause="solver.net.set_input_arrays() does not reach the test nets.",
-    fix="Call set_input_arrays on each of solver.test_nets too.",
-    tell_apart='"Testing net" is logged just before. Otherwise the training net was not fed.',
-    symptoms=[Error("not-reset", "MemoryDataLayer needs to be {initialized} by calling Reset")],
+    record=Recorded("memory data not fed"),
 )
 
 

@@ -1,18 +1,14 @@
 """Since early 2015 a net's phase is an argument of its constructor, and it has no default."""
 
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import deployed
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="net-constructor-without-phase",
     title="caffe.Net is called without a phase",
     family="python",
     source=Source("https://github.com/BVLC/caffe/issues/3350"),
-    cause="The script was written for a Caffe in which Net took only the two paths.",
-    fix="Pass caffe.TEST or caffe.TRAIN as well.",
-    symptoms=[Error("signature", "Net.__init__(Net, str, str)")],
-    signs=[Sign(LoggedCause, of_kind("net without phase"))],
+    record=Recorded("net without phase"),
 )
 
 

@@ -1,14 +1,10 @@
 """A solver file is parsed as a SolverParameter, which has none of a net's fields."""
 
-import re
 from pathlib import Path
 
-from caffe_faults import Error, Fault, SetFlag, Sign, Source
+from caffe_faults import Fault, Recorded, SetFlag, Sign, Source
 from caffe_faults.nets import tiny
 from caffe_faults.observed.files import WrongFile
-from caffe_faults.observed.log import LoggedCause, of_kind
-
-NET_FIELD = re.compile(r'"caffe\.SolverParameter" has no field named "(name|layers?|input)"')
 
 
 def edits(job):
@@ -25,19 +21,8 @@ fault = Fault(
     source=Source(
         "the check in ReadSolverParamsFromTextFileOrDie, src/caffe/util/upgrade_proto.cpp"
     ),
-    cause="--solver and get_solver() take the solver's file, which in turn names the net.",
-    fix="Give solver.prototxt.",
-    symptoms=[
-        Error(
-            "unparsable",
-            "Failed to parse SolverParameter file: {net.prototxt}",
-            context=[NET_FIELD],
-        )
-    ],
-    signs=[
-        Sign(WrongFile, lambda file: file == WrongFile("solver", "net")),
-        Sign(LoggedCause, of_kind("net as solver")),
-    ],
+    record=Recorded("net as solver"),
+    signs=[Sign(WrongFile, lambda file: file == WrongFile("solver", "net"))],
     edits=edits,
 )
 

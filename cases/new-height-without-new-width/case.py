@@ -1,6 +1,6 @@
 """ImageData resizes to a fixed size or not at all. It cannot keep a picture's proportions."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed, needs
+from caffe_faults import Fault, Recorded, SetField, Source, guessed, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import image_feed
 
@@ -20,10 +20,8 @@ fault = Fault(
     title="ImageData has only one of new_height and new_width",
     family="data",
     source=Source("the check in ImageDataLayer::DataLayerSetUp, image_data_layer.cpp"),
-    cause="One side was given in the hope that the other would follow in proportion.",
-    fix="Set both new_height and new_width, or neither.",
+    record=Recorded("one side"),
     needs=[needs.opencv],
-    symptoms=[Error("one-side", "new_height and new_width to be set at the same time")],
     edits=guessed(edits),
 )
 

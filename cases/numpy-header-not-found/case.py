@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import programs
 
 SOURCE = """
@@ -22,12 +22,8 @@ fault = Fault(
     title="`make pycaffe` does not find numpy/arrayobject.h",
     family="building",
     source=Source("https://github.com/alexgkendall/caffe-segnet/issues/72"),
-    cause="PYTHON_INCLUDE has the example's path to NumPy, which fits only the system's package "
-    "for Python 2.7.",
-    fix="Add the folder that numpy.get_include() gives to PYTHON_INCLUDE in Makefile.config.",
+    record=Recorded("numpy header folder"),
     needs=[*programs.system_toolchain],
-    symptoms=[Error("no-header", "fatal error: numpy/{arrayobject}.h: No such file or directory")],
-    signs=[programs.sign("header folder", "NumPy")],
 )
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 
-from caffe_faults import Error, Fault, Need, Source
+from caffe_faults import Fault, Need, Recorded, Source
 from caffe_faults.nets import programs
 
 
@@ -15,17 +15,12 @@ fault = Fault(
     title="nvcc refuses compute_20",
     family="building",
     source=Source("CUDA_ARCH in Caffe's Makefile.config.example"),
-    cause="CUDA_ARCH lists an architecture that this CUDA has dropped: 2.x in CUDA 9, 3.0 in 11 "
-    "and 3.5 in 12.",
-    fix="Delete its -gencode lines from CUDA_ARCH. With CMake, set CUDA_ARCH_NAME to Manual, and "
-    "CUDA_ARCH_BIN.",
+    record=Recorded("dropped architecture"),
     needs=[
         Need("a Caffe built with CUDA", is_built_with_nvcc, "use --caffe cuda"),
         Need("nvcc", lambda _: shutil.which("nvcc"), "put CUDA's bin folder on PATH"),
         programs.compiler,
     ],
-    symptoms=[Error("unsupported", "nvcc fatal : Unsupported gpu architecture 'compute_{20}'")],
-    signs=[programs.sign("dropped architecture")],
 )
 
 

@@ -1,9 +1,8 @@
 """Set-up checks the crop against the first record only. The others are met as they are read."""
 
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import CENTRED, lmdb_feed
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="one-record-smaller-than-crop",
@@ -12,16 +11,7 @@ fault = Fault(
     source=Source(
         "https://github.com/yjxiong/temporal-segment-networks/issues/163", fix_confirmed=True
     ),
-    cause="A picture is lower or narrower than the crop. Training runs until it is read.",
-    fix="Resize or remove the picture, or lower crop_size.",
-    symptoms=[
-        Error("too-low", "Check failed: height <= datum_height ({6} vs. {5})"),
-        Error("too-narrow", "Check failed: width <= datum_width ({6} vs. {5})"),
-        Error("first-of-a-batch", "Check failed: datum_height >= crop_size ({5} vs. {6})"),
-        Error("picture-too-low", "Check failed: img_height >= crop_size ({5} vs. {6})"),
-        Error("picture-too-narrow", "Check failed: img_width >= crop_size ({5} vs. {6})"),
-    ],
-    signs=[Sign(LoggedCause, of_kind("below crop"))],
+    record=Recorded("below crop"),
 )
 
 

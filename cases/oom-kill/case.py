@@ -4,7 +4,7 @@ The kernel kills a process that outgrows the machine. Here a budget stands in fo
 and the harness for the kernel: it goes by the run's real peak.
 """
 
-from caffe_faults import Crash, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Sign, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, hdf5_feed, layer, softmax_loss
@@ -22,13 +22,9 @@ fault = Fault(
         "https://forums.developer.nvidia.com/t/train-caffe-model-task-failed-with-error-code-9/65779",
         fix_confirmed=True,
     ),
-    cause="The job outgrew the machine's memory, which on a Jetson the CPU and GPU share. "
-    'DIGITS reports the kernel\'s SIGKILL as "error code -9".',
-    fix="Lower batch_size and raise iter_size (DIGITS: batch accumulation), keeping their product.",
-    tell_apart="Anyone can send SIGKILL. `dmesg` says whether it was the out-of-memory killer.",
+    record=Recorded("out of memory kill"),
     needs=[needs.field("SolverParameter.iter_size")],
     culprit="batch_size",
-    symptoms=[Crash("killed", "SIGKILL")],
     signs=[Sign(MemoryShortage, lambda shortage: not shortage.on_gpu)],
 )
 

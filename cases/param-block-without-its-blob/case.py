@@ -1,6 +1,6 @@
 """A layer's param blocks stand for its blobs in order, so there cannot be more than blobs."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Fault, Recorded, SetField, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import XAVIER, layer
 
@@ -15,10 +15,7 @@ fault = Fault(
     title="A layer has more param blocks than blobs",
     family="wiring",
     source=Source("the check in Net::Init, src/caffe/net.cpp"),
-    cause="bias_term: false removed the bias and left its param block, or the blocks were "
-    "copied from a layer of another type.",
-    fix="Remove the param blocks beyond the layer's number of blobs.",
-    symptoms=[Error("too-many", "({2} vs. {1}) Too many params specified for layer {score}")],
+    record=Recorded("extra param"),
     edits=edits,
 )
 

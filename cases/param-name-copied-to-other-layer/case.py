@@ -1,9 +1,8 @@
 """A param's name is no label: all the params of one name are one blob."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import XAVIER, dense, layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -20,17 +19,8 @@ fault = Fault(
     title="Two layers of different shapes have the same param name",
     family="wiring",
     source=Source("the check in Net::AppendParam, src/caffe/net.cpp"),
-    cause="A layer was copied with its param's name, which makes Caffe share the weights.",
-    fix="Give each param a name of its own, or none. Params that are shared need one shape.",
-    symptoms=[
-        Error(
-            "shapes",
-            "Cannot share param '{conv1_w}' owned by layer '{conv1}' with layer '{conv2}'; "
-            "shape mismatch",
-        )
-    ],
+    record=Recorded("shared name"),
     edits=guessed(edits),
-    signs=[Sign(LoggedCause, of_kind("shared name"))],
 )
 
 

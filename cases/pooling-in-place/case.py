@@ -1,13 +1,10 @@
 """Average pooling clears its top before it sums, and in place that is the start of its input."""
 
-import re
-
-from caffe_faults import Error, Fault, Sign, Silent, Source, echoed_layer
+from caffe_faults import Fault, Recorded, Sign, Silent, Source, echoed_layer
 from caffe_faults.nets import gradients, tiny
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import conv, dense, layer
 from caffe_faults.observed.job import InPlaceHarm
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 SAME_BLOB = echoed_layer("Pooling", in_place=True)
 ERASED = Silent(
@@ -15,21 +12,16 @@ ERASED = Silent(
     "Training runs, with wrong pooled values and wrong gradients",
     context=[SAME_BLOB],
 )
-IN_PLACE = re.compile(r"\] \S*pool\d* -> \S+ \(in-place\)", re.IGNORECASE)
 
 fault = Fault(
     id="pooling-in-place",
     title="A pooling layer's top is its own bottom",
     family="wiring",
     source=Source("https://github.com/NVIDIA/caffe/issues/230"),
-    cause="Pooling cannot work in place: it resizes and overwrites the blob that it is reading.",
-    fix="Give the layer a top of its own.",
+    record=Recorded("pooling in place"),
     culprit=SAME_BLOB,
-    symptoms=[ERASED, Error("size-changes", "Check failed: K_ == new_K", context=[IN_PLACE])],
-    signs=[
-        Sign(LoggedCause, of_kind("pooling in place")),
-        Sign(InPlaceHarm, lambda harm: harm.layer.type == "Pooling"),
-    ],
+    symptoms=[ERASED],
+    signs=[Sign(InPlaceHarm, lambda harm: harm.layer.type == "Pooling")],
 )
 
 

@@ -1,6 +1,6 @@
 """With as much padding as its kernel, a pooling's first window would hold none of the picture."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, pool
 
@@ -15,9 +15,7 @@ fault = Fault(
     title="A pooling's pad is as large as its kernel",
     family="shapes",
     source=Source("the check in PoolingLayer::LayerSetUp, src/caffe/layers/pooling_layer.cpp"),
-    cause="The kernel was made smaller, or the pad was raised to keep a map's size.",
-    fix="Keep pad below kernel_size. At stride 1, (kernel_size - 1) / 2 keeps the size.",
-    symptoms=[Error("pad", "Check failed: pad_{h}_ < kernel_{h}_ ({3} vs. {3})")],
+    record=Recorded("pooling pad"),
     edits=guessed(edits),
 )
 

@@ -1,9 +1,8 @@
 """PReLU's GPU backward pass sums through a buffer that keeps the size it had at set-up."""
 
-import re
 from math import prod
 
-from caffe_faults import Error, Fault, Met, Source, needs
+from caffe_faults import Fault, Met, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 SIDE = 1024
@@ -21,17 +20,9 @@ fault = Fault(
     title="PReLU overruns a buffer on the GPU after the net is reshaped to larger pictures",
     family="caffe-bugs",
     source=Source("backward_buff_ in PReLULayer::LayerSetUp, src/caffe/layers/prelu_layer.cpp"),
-    cause="The buffer for the slopes' gradient is sized once, for the first pictures.",
-    fix="Set the net up with the largest pictures that it will get.",
+    record=Recorded("prelu overrun"),
     needs=[needs.layer("PReLU")],
     condition=condition,
-    symptoms=[
-        Error(
-            "overrun",
-            "Check failed: {error == cudaSuccess} ({700} vs. 0) an illegal memory access",
-            context=[re.compile("PReLULayer<>::Backward_gpu|prelu_layer.cu")],
-        )
-    ],
 )
 
 

@@ -1,6 +1,6 @@
 """Each fork gives its own layers the next free number of LayerParameter, so two forks collide."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import programs
 
 PROTO = """syntax = "proto2";
@@ -16,13 +16,8 @@ fault = Fault(
     title="A layer's parameter is added to caffe.proto under a number that is taken",
     family="building",
     source=Source("the check in protoc"),
-    cause="The field was copied from another fork with its number, which this caffe.proto already "
-    "uses.",
-    fix="Give it a free number. Binary models of that fork then lose the field, so use their "
-    "prototxt.",
+    record=Recorded("field number"),
     needs=[programs.protoc, *programs.system_toolchain],
-    symptoms=[Error("taken", "Field number {147} has already been used in")],
-    signs=[programs.sign("field number")],
 )
 
 

@@ -1,6 +1,6 @@
 """The second argument, a threshold for a warning, was ignored from 3.6 on and then removed."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import programs
 
 fault = Fault(
@@ -10,20 +10,11 @@ fault = Fault(
     source=Source(
         "https://github.com/CMU-Perceptual-Computing-Lab/openpose/issues/2022", fix_confirmed=True
     ),
-    cause="protobuf 3.18 removed the SetTotalBytesLimit of two arguments, which Caffe calls.",
-    fix="Delete the second argument in src/caffe/util/io.cpp, or build with an older protobuf.",
+    record=Recorded("bytes limit"),
     needs=[
         *programs.system_toolchain,
         programs.system_header("google/protobuf/io/coded_stream.h", "libprotobuf-dev"),
     ],
-    symptoms=[
-        Error(
-            "no-such-call",
-            "error: no matching function for call to "
-            "'{google::protobuf::io::}CodedInputStream::SetTotalBytesLimit({const int&}, int)",
-        )
-    ],
-    signs=[programs.sign("bytes limit")],
 )
 
 

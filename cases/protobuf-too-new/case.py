@@ -3,9 +3,8 @@
 caffe.io swallows that refusal, so `import caffe` dies on its second try, with another message.
 """
 
-from caffe_faults import Error, Fault, Need, Source, wheel
+from caffe_faults import Fault, Need, Recorded, Source, wheel
 from caffe_faults.nets import lazy_numpy as np
-from caffe_faults.nets import programs
 
 PROTOBUF_3, PROTOBUF_4 = wheel("protobuf==3.20.3"), wheel("protobuf==4.21.12")
 
@@ -14,23 +13,13 @@ fault = Fault(
     title="Python's protobuf is too new for caffe_pb2.py",
     family="environment",
     source=Source("the check in protobuf 4's google/protobuf/descriptor.py"),
-    cause="Installing another package brought in protobuf 4 or later.",
-    fix="Install protobuf 3.20, or set PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=python.",
+    record=Recorded("new protobuf package"),
     needs=[
         Need(
             "Python 3.7 or later, as protobuf 4 does",
             lambda target: tuple(map(int, target.python_version.split(".")[:2])) >= (3, 7),
             "use --caffe conda",
         )
-    ],
-    signs=[programs.sign("new protobuf package")],
-    symptoms=[
-        Error(
-            "second-try",
-            "Couldn't build proto file into descriptor pool: duplicate file name {(caffe.proto)}",
-            context=["Failed to include caffe_pb2, things might go wrong!"],
-        ),
-        Error("old-code", "TypeError: Descriptors cannot {not }be created directly"),
     ],
 )
 

@@ -1,8 +1,7 @@
 """caffe_pb2.py calls whatever the protobuf of its protoc had."""
 
-from caffe_faults import Error, Fault, Source, wheel
+from caffe_faults import Fault, Recorded, Source, wheel
 from caffe_faults.nets import lazy_numpy as np
-from caffe_faults.nets import programs
 
 OLD = wheel("protobuf==3.11.3")
 
@@ -12,20 +11,7 @@ fault = Fault(
     title="Python's protobuf is older than the protoc that built Caffe",
     family="environment",
     source=Source("the code that protoc writes in caffe_pb2.py"),
-    cause="The interpreter's protobuf package lacks arguments or modules that caffe_pb2.py uses.",
-    fix="Upgrade the package to the version that `protoc --version` prints.",
-    symptoms=[
-        Error(
-            "options",
-            "TypeError: __new__() got an unexpected keyword argument '{serialized_options}'",
-        ),
-        Error("create-key", "has no attribute '_internal_create_key'"),
-        Error(
-            "builder",
-            "ImportError: cannot import name {'}builder{'} from {'}google.protobuf.internal",
-        ),
-    ],
-    signs=[programs.sign("old protobuf package")],
+    record=Recorded("old protobuf package"),
 )
 
 

@@ -1,8 +1,6 @@
 """A checkout's python/ folder is a package even before `make pycaffe` adds the extension to it."""
 
-import re
-
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Sign, Source
 from caffe_faults.nets import deployed
 from caffe_faults.observed.installation import FailedImport
 
@@ -11,16 +9,7 @@ fault = Fault(
     title="import caffe finds a checkout whose pycaffe is not built",
     family="environment",
     source=Source("https://github.com/yjxiong/temporal-segment-networks/issues/111"),
-    cause="The first caffe on the module path has no _caffe.so: `make all` does not build it.",
-    fix="Run `make pycaffe` there, or take the checkout off PYTHONPATH so that a built one is "
-    "found. Only the second was tested.",
-    symptoms=[
-        Error(
-            "no-extension",
-            "No module named {'caffe.}_caffe",
-            context=[re.compile(r"No module named '?(caffe\.)?_caffe\b")],
-        )
-    ],
+    record=Recorded("pycaffe not built"),
     signs=[Sign(FailedImport, lambda seen: seen.name in ("_caffe", "proto"))],
 )
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import programs
 
 SOURCE = """
@@ -17,14 +17,8 @@ fault = Fault(
     title="The compiler does not find Python.h or pyconfig.h",
     family="building",
     source=Source("PYTHON_INCLUDE in Caffe's Makefile.config.example"),
-    cause="PYTHON_INCLUDE names the folder of another Python than the one that is installed.",
-    fix="Put the folder that sysconfig.get_path('include') gives in PYTHON_INCLUDE.",
+    record=Recorded("python header folder"),
     needs=[*programs.system_toolchain],
-    symptoms=[
-        Error("python", "fatal error: Python.h: No such file or directory"),
-        Error("boost", "fatal error: pyconfig.h: No such file or directory"),
-    ],
-    signs=[programs.sign("header folder", "Python")],
 )
 
 

@@ -2,13 +2,9 @@
 
 import re
 
-from caffe_faults import Fault, Guess, SetField, Source, needs
+from caffe_faults import Fault, Guess, Recorded, SetField, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, hdf5_feed, python_layer
-from caffe_faults.nets.python_errors import layer_not_created
-
-# With a traceback, it is the module's own code that lacks an attribute.
-NO_CLASS = re.compile(r"Creating layer .*\n(?:.*\] .*\n)*AttributeError: '?module'? .*no attribute")
 
 
 def edits(job):
@@ -27,11 +23,8 @@ fault = Fault(
     title="A Python layer's module has no class of that name",
     family="python",
     source=Source("GetPythonLayer, src/caffe/layer_factory.cpp"),
-    cause="python_param.layer is not a class in the module, or another module of that name comes "
-    "first on the path.",
-    fix="Write the class's exact name in python_param.layer, and check the module's __file__.",
+    record=Recorded("no layer class"),
     needs=[needs.python_layers],
-    symptoms=layer_not_created(NO_CLASS),
     edits=edits,
 )
 

@@ -2,10 +2,9 @@
 
 import re
 
-from caffe_faults import Fault, Rewrite, Source, needs
+from caffe_faults import Fault, Recorded, Rewrite, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, hdf5_feed, python_layer
-from caffe_faults.nets.python_errors import layer_not_created
 
 
 def edits(job):
@@ -21,10 +20,8 @@ fault = Fault(
     title="A Python layer's module does not compile",
     family="python",
     source=Source("GetPythonLayer, src/caffe/layer_factory.cpp"),
-    cause="The module has a syntax error, often because it is for Python 2 and Caffe has Python 3.",
-    fix="Correct the line that Python names. Port a module for Python 2, starting with print().",
+    record=Recorded("layer syntax"),
     needs=[needs.python_layers],
-    symptoms=layer_not_created(re.compile(r"(?:Syntax|Indentation|Tab)Error: ")),
     edits=edits,
 )
 # With this import, Python 2 refuses the statement as Python 3 does.

@@ -1,28 +1,16 @@
 """A top has no axes until its layer gives it a shape, and the next layer asks for one."""
 
-import re
-
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, python_layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="python-layer-top-not-shaped",
     title="A Python layer does not shape its top",
     family="python",
     source=Source("the check in Blob::CanonicalAxisIndex, include/caffe/blob.hpp"),
-    cause="reshape() is empty, or the top is shaped only in forward(), after the net is set up.",
-    fix="Call top[0].reshape(...) in reshape().",
+    record=Recorded("top without shape"),
     needs=[needs.python_layers],
-    symptoms=[
-        Error(
-            "no-axes",
-            "axis {1} out of range for 0-D Blob with shape (0)",
-            context=[re.compile(r"Top shape: \(0\)")],
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("top without shape"))],
 )
 
 

@@ -1,6 +1,6 @@
 """The axis that is -1 takes what the others leave, which must be a whole number."""
 
-from caffe_faults import Error, Fault, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, dense, dims, layer
 
@@ -9,11 +9,8 @@ fault = Fault(
     title="A Reshape's fixed sizes do not divide its input",
     family="shapes",
     source=Source("https://github.com/haochen-rye/LSTD/issues/4"),
-    cause="The layer below has a new size, as after a change in the number of classes or anchors, "
-    "and Reshape still has the old one.",
-    fix="Change Reshape's dims together with the num_output below it.",
+    record=Recorded("reshape remainder"),
     needs=[needs.layer("Reshape")],
-    symptoms=[Error("remainder", "must be divisible by the product of the specified dimensions")],
 )
 
 

@@ -1,9 +1,8 @@
 """Reshape's dims are absolute, and both phases share the layer but not the batch size."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source
+from caffe_faults import Fault, Recorded, SetField, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, dims, layer, lmdb_feed
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -18,10 +17,7 @@ fault = Fault(
     title="A Reshape layer has the batch size written into it",
     family="shapes",
     source=Source("the check in ReshapeLayer::Reshape, src/caffe/layers/reshape_layer.cpp"),
-    cause="The shape fits one batch or input size, and the test net or a new input has another.",
-    fix="Write dim: 0 to keep an axis as it is, and dim: -1 for the one to be worked out.",
-    symptoms=[Error("counts", "({864} vs. {432}) output count must match input count")],
-    signs=[Sign(LoggedCause, of_kind("fixed reshape"))],
+    record=Recorded("fixed reshape"),
     edits=edits,
 )
 

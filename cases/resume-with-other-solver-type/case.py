@@ -2,28 +2,17 @@
 
 import re
 
-from caffe_faults import Error, Fault, Sign, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import tiny
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="resume-with-other-solver-type",
     title="A snapshot is resumed with another solver type or net",
     family="weights",
     source=Source("SGDSolver::RestoreSolverStateFromBinaryProto, src/caffe/solvers/sgd_solver.cpp"),
-    cause="The saved history no longer matches what the solver keeps.",
-    fix="Resume with the same type and net, or start anew from the .caffemodel with --weights.",
-    tell_apart="One number is twice the other after a change of type. Otherwise the net changed.",
+    record=Recorded("other solver"),
     needs=[needs.solver("Adam")],
     culprit=re.compile(r"(?:Resuming|solver status) from (?P<file>.+)"),
-    symptoms=[
-        Error(
-            "history",
-            "history_.size() ({4} vs. {8}) Incorrect length of history blobs",
-            unless=["history_.size() (0 vs. {4})"],
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("other solver"))],
 )
 
 

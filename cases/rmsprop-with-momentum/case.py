@@ -1,6 +1,6 @@
 """RMSProp keeps its own running average, so its constructor refuses any momentum."""
 
-from caffe_faults import Error, Fault, SetField, Source, guessed, needs
+from caffe_faults import Fault, Recorded, SetField, Source, guessed, needs
 from caffe_faults.nets import tiny
 
 fault = Fault(
@@ -8,11 +8,9 @@ fault = Fault(
     title="Momentum is left in the solver after a switch to RMSProp",
     family="solver",
     source=Source("https://github.com/BVLC/caffe/pull/1870", fix_confirmed=True),
-    cause="Caffe's RMSProp and AdaGrad take no momentum.",
-    fix="Remove momentum, or use Adam.",
+    record=Recorded("momentum refused"),
     needs=[needs.solver("RMSProp"), needs.solver("Adam")],
     culprit="momentum",
-    symptoms=[Error("refused", "(0 vs. {0.9}) Momentum cannot be used with {RMSProp}")],
     edits=guessed(lambda job: [SetField(job.solver, "momentum", None)]),
 )
 

@@ -1,6 +1,6 @@
 """A Datum holds one whole number as its label, so a Data layer's labels have a single axis."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import hdf5_feed, layer, lmdb_feed
@@ -10,12 +10,7 @@ fault = Fault(
     title="A Data layer's label is sliced as if it held several",
     family="labels",
     source=Source("https://github.com/BVLC/caffe/issues/3721"),
-    cause="Slice is given a blob that lacks its axis. Stock Data and ImageData layers give one "
-    "label for each sample; a net that slices it, such as PoseNet, is for a fork.",
-    fix="Read the labels from HDF5 or from a second database, or use the net's own fork.",
-    symptoms=[
-        Error("slice-dim", "slice_axis_ < num_axes (1 vs. 1) slice_dim out of range"),
-    ],
+    record=Recorded("single label sliced"),
 )
 TOPS = ("data", "both")
 SLICE = layer("cut", "Slice", "both", ("label", "second"), "slice_param { slice_dim: 1 }")

@@ -1,6 +1,6 @@
 """N tops take N - 1 cuts. With none given, the axis is cut into equal parts."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Fault, Recorded, SetField, Source
 from caffe_faults.nets import logged, tiny
 from caffe_faults.nets.layers import conv, layer, lmdb_feed
 
@@ -19,12 +19,7 @@ fault = Fault(
     title="A Slice layer's slice_points do not go with its tops",
     family="shapes",
     source=Source("the checks in SliceLayer::Reshape, src/caffe/layers/slice_layer.cpp"),
-    cause="There must be one slice_point fewer than tops, or none if they divide the axis evenly.",
-    fix="Give the index at which each top but the first starts.",
-    symptoms=[
-        Error("count", "Check failed: slice_point_.size() == top.size() - 1"),
-        Error("uneven", "should evenly divide input slice axis"),
-    ],
+    record=Recorded("slice points"),
     edits=edits,
 )
 

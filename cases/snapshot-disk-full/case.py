@@ -6,11 +6,10 @@ where no one looks. /dev/full gives the real ENOSPC without filling a disk.
 
 from pathlib import Path
 
-from caffe_faults import Error, Fault, Need, Sign, Silent, Source
+from caffe_faults import Fault, Need, Recorded, Sign, Silent, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import dense, hdf5_feed
 from caffe_faults.observed.job import SnapshotsLost
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 LOST = Silent("snapshot-lost", "Training ends well, and the snapshot of a very small model is lost")
 
@@ -19,16 +18,11 @@ fault = Fault(
     title="The disk is full when a snapshot is written",
     family="weights",
     source=Source("the check in WriteProtoToBinaryFile, src/caffe/util/io.cpp"),
-    cause="There is no room left where snapshot_prefix points.",
-    fix="Free some space, snapshot less often, or point snapshot_prefix at another disk.",
-    tell_apart="A snapshot folder that does not exist fails the same check. Look at `df`.",
+    record=Recorded("full disk"),
     needs=[Need("/dev/full", lambda _: Path("/dev/full").is_char_device(), "run on Linux")],
     culprit="snapshot_prefix",
-    symptoms=[Error("write-check", "Check failed: proto.SerializeToOstream(&output)"), LOST],
-    signs=[
-        Sign(LoggedCause, of_kind("full disk")),
-        Sign(SnapshotsLost, lambda lost: lost.lacks == "room"),
-    ],
+    symptoms=[LOST],
+    signs=[Sign(SnapshotsLost, lambda lost: lost.lacks == "room")],
 )
 
 

@@ -1,11 +1,8 @@
 """Caffe makes no folders. It tries the prefix at the start only when `snapshot` is set."""
 
-import re
-
-from caffe_faults import Error, Fault, SetField, Sign, Source, guessed
+from caffe_faults import Fault, Recorded, SetField, Sign, Source, guessed
 from caffe_faults.nets import tiny
 from caffe_faults.observed.job import SnapshotsLost
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -18,27 +15,15 @@ fault = Fault(
     title="The folder in snapshot_prefix does not exist",
     family="weights",
     source=Source("https://github.com/BVLC/caffe/pull/3049"),
-    cause="The folder is missing or read-only. With no snapshot interval, that shows only after "
-    "the last iteration, and the training is lost.",
-    fix="Create the folder before training.",
-    tell_apart="No earlier snapshot of this run was written. After one, suspect a full disk.",
+    record=Recorded("no snapshot folder"),
     upstream="BVLC/caffe ab554cb49, which tries the prefix before training",
     culprit="snapshot_prefix",
-    symptoms=[
-        Error("at-the-start", "Cannot write to snapshot prefix '{snapshots/model}'"),
-        Error(
-            "at-the-end",
-            "Check failed: proto.SerializeToOstream(&output)",
-            unless=["Snapshotting solver state", re.compile(r"\bsnapshot: [1-9]")],
-        ),
-    ],
     signs=[
-        Sign(LoggedCause, of_kind("no snapshot folder")),
         Sign(
             SnapshotsLost,
             lambda lost: lost.lacks == "folder",
             fix="Make the folder, or point snapshot_prefix at one that can be written to.",
-        ),
+        )
     ],
     edits=guessed(edits),
 )

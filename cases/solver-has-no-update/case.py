@@ -1,6 +1,6 @@
 """A hand-written training loop calls solver.update(), which pycaffe has never had."""
 
-from caffe_faults import Error, Fault, Source, needs
+from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import hdf5_feed
@@ -10,13 +10,8 @@ fault = Fault(
     title="solver.update() does not exist",
     family="python",
     source=Source("Stack Overflow, November 2017, pycaffe with an Adam solver"),
-    cause="pycaffe's solvers have no update(). A manual forward and backward pass cannot be "
-    "applied before apply_update(), which arrived in 2018.",
-    fix="Call solver.step(1), which does all three, or solver.apply_update() where it exists.",
+    record=Recorded("no update"),
     upstream="BVLC/caffe cc1c8fb46, which adds Solver.apply_update",
-    symptoms=[
-        Error("no-attribute", "AttributeError: '{Adam}Solver' object has no attribute 'update'")
-    ],
 )
 
 BY_HAND = "solver.net.forward(); solver.net.backward(); "

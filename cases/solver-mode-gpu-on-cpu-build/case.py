@@ -1,6 +1,6 @@
 """A CPU_ONLY build has a stub that aborts in place of each GPU function."""
 
-from caffe_faults import Error, Fault, SetField, Source, needs
+from caffe_faults import Fault, Recorded, SetField, Source, needs
 from caffe_faults.nets import tiny
 
 fault = Fault(
@@ -8,12 +8,9 @@ fault = Fault(
     title="GPU mode is asked of a CPU-only build",
     family="solver",
     source=Source("https://github.com/happynear/caffe-windows/issues/84", fix_confirmed=True),
-    cause="The solver says solver_mode: GPU, or a script calls set_mode_gpu(), and this Caffe was "
-    "built with CPU_ONLY.",
-    fix="Set solver_mode: CPU or call set_mode_cpu(), or use a build with CUDA.",
+    record=Recorded("cpu-only build"),
     needs=[needs.cpu_only_build],
     culprit="solver_mode",
-    symptoms=[Error("no-gpu", "Cannot use GPU in CPU-only Caffe: check mode")],
     edits=lambda job: [SetField(job.solver, "solver_mode", "CPU")],
 )
 

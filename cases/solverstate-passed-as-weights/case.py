@@ -1,9 +1,8 @@
 """A solver state holds the updates' history and the model's name, and none of its weights."""
 
-from caffe_faults import Error, Fault, SetFlag, Sign, Source
+from caffe_faults import Fault, Recorded, SetFlag, Sign, Source
 from caffe_faults.nets import tiny
 from caffe_faults.observed.files import WrongFile
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -17,20 +16,9 @@ fault = Fault(
     title="A .solverstate is given as the weights",
     family="weights",
     source=Source("the check in ReadNetParamsFromBinaryFileOrDie, upgrade_proto.cpp"),
-    cause="--weights and caffe.Net take the .caffemodel, not the solver state beside it.",
-    fix="Give the .caffemodel of the same iteration, or give the .solverstate to --snapshot.",
-    symptoms=[
-        Error(
-            "unparsable",
-            "ReadProtoFromBinaryFile(param_file, param) Failed to parse NetParameter file: "
-            "{base_iter_10}.solverstate",
-        )
-    ],
+    record=Recorded("state as weights"),
     edits=edits,
-    signs=[
-        Sign(LoggedCause, of_kind("state as weights")),
-        Sign(WrongFile, lambda file: file == WrongFile("weights", "snapshot")),
-    ],
+    signs=[Sign(WrongFile, lambda file: file == WrongFile("weights", "snapshot"))],
 )
 
 

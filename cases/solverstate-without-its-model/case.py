@@ -1,25 +1,14 @@
 """A solver state holds no weights, only the path that its model had when it was written."""
 
-from caffe_faults import Error, Fault, Sign, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 fault = Fault(
     id="solverstate-without-its-model",
     title="The snapshot's .caffemodel has been moved",
     family="weights",
     source=Source("SGDSolver::RestoreSolverStateFromBinaryProto, src/caffe/solvers/sgd_solver.cpp"),
-    cause="The .solverstate names its model by the old snapshot_prefix, from the old working "
-    "directory. Caffe does not look beside the state.",
-    fix="Put the .caffemodel back at the path in the message.",
-    symptoms=[
-        Error(
-            "not-found",
-            "File not found: {base_iter_10}.caffemodel",
-            context=["Restoring previous solver status from {moved/base_iter_10.solverstate}"],
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("state without model"))],
+    record=Recorded("state without model"),
 )
 
 

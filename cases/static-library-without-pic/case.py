@@ -1,6 +1,6 @@
 """libcaffe.so takes in a static library's code, which must then work at any address."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import programs
 
 LIBRARY = "int level = 41;\nint next_level(void) { return ++level; }\n"
@@ -17,14 +17,8 @@ fault = Fault(
     title="A static library cannot be linked into libcaffe.so",
     family="building",
     source=Source("https://github.com/BVLC/caffe/issues/2226"),
-    cause="A dependency such as gflags, protobuf or Python was built from source as a static "
-    "library, without -fPIC.",
-    fix="Rebuild it as a shared library or with -fPIC, or delete it so that the system's is used.",
+    record=Recorded("not pic"),
     needs=[*programs.system_toolchain],
-    symptoms=[
-        Error("relocation", "can not be used when making a shared object; recompile with -fPIC")
-    ],
-    signs=[programs.sign("not pic")],
 )
 
 

@@ -1,8 +1,6 @@
 """The step policy divides the iteration by stepsize, whose default is 0."""
 
-import re
-
-from caffe_faults import Crash, Error, Fault, Silent, Source
+from caffe_faults import Fault, Recorded, Silent, Source
 from caffe_faults.nets import logged, tiny
 
 NEVER_STEPS = Silent(
@@ -14,21 +12,10 @@ fault = Fault(
     title='lr_policy "step" has no stepsize',
     family="solver",
     source=Source("https://github.com/BVLC/caffe/issues/4946", fix_confirmed=True),
-    cause="stepsize is missing, perhaps because stepvalue was given, and the first update divides "
-    "by 0.",
-    fix='Set a positive stepsize, or use "multistep" with stepvalue.',
+    record=Recorded("no stepsize"),
     upstream="BVLC/caffe c23b3563f, which checks stepsize",
     culprit="stepsize",
-    symptoms=[
-        Crash(
-            "division-by-zero",
-            "SIGFPE",
-            context=["caffe::SGDSolver<{}>::GetLearningRate()", 'lr_policy: "step"'],
-            unless=[re.compile(r"stepsize: [1-9]")],
-        ),
-        Error("checked", "Check failed: this->param_.stepsize() > 0 (0 vs. 0)"),
-        NEVER_STEPS,
-    ],
+    symptoms=[NEVER_STEPS],
 )
 
 

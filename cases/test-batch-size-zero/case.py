@@ -1,9 +1,15 @@
 """batch_size is never checked. At 0, which is also its default, every blob is empty."""
 
-from caffe_faults import Crash, Error, Fault, SetField, Sign, Source, echoed_layer, guessed
+from caffe_faults import (
+    Fault,
+    Recorded,
+    SetField,
+    Source,
+    echoed_layer,
+    guessed,
+)
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 NO_BATCH = echoed_layer("Data", lacking=r"batch_size: [1-9]")
 
@@ -18,16 +24,9 @@ fault = Fault(
     title="A data layer's batch_size is 0",
     family="data",
     source=Source("the check in Blob::mutable_cpu_data, src/caffe/blob.cpp"),
-    cause="batch_size is missing or 0, as a script leaves it for a tiny validation set, so the "
-    "layer's blobs are empty.",
-    fix="Set batch_size to 1 or more.",
+    record=Recorded("no batch"),
     culprit=NO_BATCH,
-    symptoms=[
-        Error("empty", "Check failed: data_", context=[NO_BATCH]),
-        Crash("division", "SIGFPE", context=[NO_BATCH, "caffe::Blob<{}>::Reshape()"]),
-    ],
     edits=guessed(edits),
-    signs=[Sign(LoggedCause, of_kind("no batch"))],
 )
 
 

@@ -1,9 +1,8 @@
 """The test net shares the training net's weights at the first validation, and not at set-up."""
 
-from caffe_faults import Error, Fault, SetField, Source
+from caffe_faults import Fault, Recorded, SetField, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import CENTRED, lmdb_feed
-from caffe_faults.nets.logged import SAME_OUTPUTS
 
 
 def edits(job):
@@ -18,15 +17,7 @@ fault = Fault(
     title="The test data has another size or channel count than the training data",
     family="shapes",
     source=Source("the check in Net::ShareTrainedLayersWith, src/caffe/net.cpp"),
-    cause="The two data layers deliver different shapes, so this layer's weights cannot be shared.",
-    fix="Give both data layers the same crop_size, and pictures of the same size and channels.",
-    symptoms=[
-        Error(
-            "shape-mismatch",
-            "Cannot share param 0 weights from layer '{score}'; shape mismatch",
-            context=[SAME_OUTPUTS],
-        )
-    ],
+    record=Recorded("test shape"),
     edits=edits,
 )
 CROPPED = f"crop_size: 6 {CENTRED}"

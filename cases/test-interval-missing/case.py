@@ -1,6 +1,6 @@
 """A test_iter makes a test net, and a test net needs to be told how often to run."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 
 fault = Fault(
@@ -8,10 +8,8 @@ fault = Fault(
     title="The solver has a test net and no test_interval",
     family="solver",
     source=Source("the check in Solver::InitTestNets, src/caffe/solver.cpp"),
-    cause="test_interval is missing, or was set to 0 to turn testing off, and test_iter was kept.",
-    fix="Set test_interval above 0. To turn testing off, remove test_iter too.",
+    record=Recorded("no test_interval"),
     culprit="test_interval",
-    symptoms=[Error("zero", "Check failed: param_.test_interval() > 0 (0 vs. 0)")],
 )
 
 

@@ -1,6 +1,6 @@
 """`net` serves both phases. `train_net` makes no test net, and test_iter counts test nets."""
 
-from caffe_faults import Error, Fault, Guess, SetField, Source
+from caffe_faults import Fault, Guess, Recorded, SetField, Source
 from caffe_faults.nets import tiny
 
 
@@ -17,15 +17,8 @@ fault = Fault(
     title="test_iter is set, and the solver has only a train_net",
     family="solver",
     source=Source("https://github.com/TheLegendAli/DeepLab-Context2/issues/15"),
-    cause="There must be one test_iter for each test net, and train_net creates none.",
-    fix="Write net: in place of train_net:, or add a test_net:.",
+    record=Recorded("test_iter count"),
     culprit="test_iter",
-    symptoms=[
-        Error(
-            "counts",
-            "num_test_nets ({1} vs. {0}) test_iter must be specified for each test network",
-        )
-    ],
     edits=edits,
 )
 

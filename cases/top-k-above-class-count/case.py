@@ -1,6 +1,6 @@
 """Accuracy checks top_k when the test net is set up."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import accuracy
 
@@ -9,9 +9,7 @@ fault = Fault(
     title="A top-5 Accuracy layer is kept for fewer than five classes",
     family="labels",
     source=Source("the check in AccuracyLayer::Reshape, src/caffe/layers/accuracy_layer.cpp"),
-    cause="ImageNet's nets, such as GoogLeNet, report top-5 accuracy, and the new task is smaller.",
-    fix="Lower top_k, or remove the layer.",
-    symptoms=[Error("refused", "top_k must be less than or equal to the number of classes")],
+    record=Recorded("top_k"),
 )
 
 

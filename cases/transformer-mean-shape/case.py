@@ -1,6 +1,6 @@
 """A mean picture has the stored pictures' size, and the net's input has the crop's."""
 
-from caffe_faults import Error, Fault, Source
+from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 
@@ -9,10 +9,8 @@ fault = Fault(
     title="Transformer.set_mean gets a mean picture of another size",
     family="python",
     source=Source("https://github.com/BVLC/caffe/issues/2075", fix_confirmed=True),
-    cause="The mean was computed before cropping, so it is larger than the net's input.",
-    fix="Reduce it to one value for each channel with mean.mean(1).mean(1), or crop it.",
+    record=Recorded("transformer mean"),
     upstream="BVLC/caffe bfc638d50, after which set_mean resizes the mean",
-    symptoms=[Error("shape", "ValueError: Mean shape incompatible with input shape")],
 )
 
 

@@ -1,6 +1,6 @@
 """A layer with no include rule is in every phase, and two layers cannot make the same blob."""
 
-from caffe_faults import Error, Fault, Source, general
+from caffe_faults import Fault, Recorded, Source, general
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 
@@ -9,10 +9,7 @@ fault = Fault(
     title="Two layers produce the same blob",
     family="wiring",
     source=Source("https://github.com/NVIDIA/DIGITS/issues/2196"),
-    cause="Two layers of one phase have the same top, typically the training and the validation "
-    "data layer without their include rules.",
-    fix="Give one include { phase: TRAIN } and the other include { phase: TEST }, or rename a top.",
-    symptoms=[Error("two-sources", "Top blob '{data}' produced by multiple sources")],
+    record=Recorded("same top"),
     edits=general("phase"),
 )
 

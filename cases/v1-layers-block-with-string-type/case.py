@@ -2,11 +2,8 @@
 
 import re
 
-from caffe_faults import Error, Fault, Rewrite, Sign, Source
+from caffe_faults import Fault, Recorded, Rewrite, Source
 from caffe_faults.nets import tiny
-from caffe_faults.observed.log import LoggedCause, of_kind
-
-QUOTED_TYPE = re.compile(r'Expected integer or identifier(?:, got: "[A-Z]+[a-z]\w*"|\.?$)', re.M)
 
 
 def edits(job):
@@ -19,18 +16,8 @@ fault = Fault(
     title="A block is written `layers` and has a quoted type",
     family="wiring",
     source=Source("V1LayerParameter, src/caffe/proto/caffe.proto"),
-    cause="`layers` is the format of before 2015, in which a type is a constant without quotes.",
-    fix="Write `layer` for every block.",
-    tell_apart="The line that the parser names is the type of a `layers` block.",
-    symptoms=[
-        Error(
-            "quoted",
-            "ReadProtoFromTextFile(param_file, param) Failed to parse NetParameter file",
-            context=[QUOTED_TYPE],
-        )
-    ],
+    record=Recorded("old block"),
     edits=edits,
-    signs=[Sign(LoggedCause, of_kind("old block"))],
 )
 
 

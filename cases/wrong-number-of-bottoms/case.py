@@ -1,10 +1,9 @@
 """Each layer type says how many bottoms it takes, and set-up checks that first."""
 
-from caffe_faults import Error, Fault, SetField, Sign, Source
+from caffe_faults import Fault, Recorded, SetField, Source
 from caffe_faults.nets import deployed
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import layer
-from caffe_faults.observed.log import LoggedCause, of_kind
 
 
 def edits(job):
@@ -21,18 +20,7 @@ fault = Fault(
     title="A layer has more or fewer bottoms than its type takes",
     family="wiring",
     source=Source("the check in Layer::CheckBlobCounts, include/caffe/layer.hpp"),
-    cause="The bottoms are those of another type, as when a deploy net keeps SoftmaxWithLoss "
-    "without its label. Or the net is from a fork whose layer takes more.",
-    fix="Use the type that goes with the bottoms: Softmax in a deploy net. A fork's net needs "
-    "that fork.",
-    symptoms=[
-        Error(
-            "exact",
-            "ExactNumBottomBlobs() == bottom.size() ({2} vs. {1}) "
-            "{SoftmaxWithLoss} Layer takes {2} bottom blob(s) as input",
-        )
-    ],
-    signs=[Sign(LoggedCause, of_kind("bottom count"))],
+    record=Recorded("bottom count"),
     edits=edits,
 )
 

@@ -1,6 +1,6 @@
 """Each layer type says how many tops it makes. ImageData always makes the labels too."""
 
-from caffe_faults import Error, Fault, SetField, Source, needs
+from caffe_faults import Fault, Recorded, SetField, Source, needs
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import image_feed
 
@@ -19,17 +19,8 @@ fault = Fault(
     title="A layer has more or fewer tops than its type makes",
     family="wiring",
     source=Source("https://github.com/liruoteng/FlowNet/issues/23"),
-    cause="A top was left out or added, or the net is for a fork whose layer makes another number.",
-    fix="Name every top, and give one that is not needed to a Silence layer. A fork's net needs "
-    "that fork.",
+    record=Recorded("top count"),
     needs=[needs.opencv],
-    symptoms=[
-        Error(
-            "exact",
-            "ExactNumTopBlobs() == top.size() ({2} vs. {1}) "
-            "{ImageData} Layer produces {2} top blob(s) as output",
-        )
-    ],
     edits=edits,
 )
 LABEL = '  top: "label"\n'

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from ..reports.result import Step
 from .conditions import Condition, Sign
 from .edits import Proposer
 from .needs import Need
-from .symptom import Symptom
+from .symptom import Pointer, Symptom
 
 if TYPE_CHECKING:
     from ..targets.target import Target
 
 Body = TypeVar("Body", bound=Callable[..., None])
+Value = TypeVar("Value")
 Arguments = Mapping[str, Any]
 Variants = Callable[["Target"], Mapping[str, Arguments]]  # each one's arguments, by its name
 
@@ -84,17 +85,38 @@ class Entry:
         ]
 
 
+class _OrRecorded(Generic[Value]):
+    """A field that a fault's record supplies. Few commands need the table, so it is read late."""
+
+    def __init__(self, default: Any = None) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, fault: "Fault", value: Value) -> None:
+        vars(fault)[self._name] = value
+
+    def __get__(self, fault: "Fault | None", owner: type) -> Value:
+        own: Any = vars(fault)[self._name] if fault else self._default
+        if fault and fault.record:
+            recorded = getattr(fault.record, self._name)
+            own = [*recorded, *own] if isinstance(recorded, list) else own or recorded
+        return cast(Value, own)
+
+
 @dataclass(kw_only=True)
 class Fault(Entry):
     """A documented failure."""
 
     source: Source
-    cause: str
-    fix: str
-    symptoms: Sequence[Symptom]
+    record: Pointer | None = None  # in the table of errors, which then supplies the next four
+    cause: _OrRecorded[str] = _OrRecorded()
+    fix: _OrRecorded[str] = _OrRecorded()
+    tell_apart: _OrRecorded[str | None] = _OrRecorded()  # from other causes of its message
+    symptoms: _OrRecorded[Sequence[Symptom]] = _OrRecorded(())
     family: str = "other"  # its section of the catalogue page
     upstream: str | None = None  # the commit that fixed it, or made its error clear
-    tell_apart: str | None = None  # from other causes of the same message
     not_run: str | None = None  # why it has no case, and what would show it
     signs: Sequence[Sign] = ()  # what the engine may observe of it, beyond a log
     # For a bug in Caffe itself: the sign of a Scene. It holds only on a build that has the bug.
@@ -102,6 +124,11 @@ class Fault(Entry):
     # For `diagnose`, where the failing layer is not it: a field, or a pattern whose group finds it.
     culprit: str | re.Pattern[str] | None = None
     edits: Proposer | None = None  # what `check` tries on a copy of a job that may have it
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.record and None in (self.cause, self.fix):
+            raise TypeError(f"{self.id} needs a cause and a fix, or a record that has them")
 
     def case(
         self,

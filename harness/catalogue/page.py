@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from . import needs
 from .fault import Fault
 from .loading import Catalogue
-from .symptom import Symptom, example_line
+from .symptom import Symptom
 
 # In the page's order. A fork's own families follow, under their own names.
 FAMILIES = {
@@ -103,9 +103,8 @@ def _printed(symptom: Symptom) -> list[str]:
     """The error, and under it the other lines that go with it."""
     if symptom.silent:
         return []
-    context = [example_line(line) for line in symptom.context if isinstance(line, str)]
     first = symptom.example + ("  (a fixed build's refusal)" if symptom.refusal else "")
-    return [first, *(f"  with: {line}" for line in context if line not in first)]
+    return [first, *(f"  with: {line}" for line in symptom.example_context if line not in first)]
 
 
 def _shared_needs(fault: Fault) -> list[str]:

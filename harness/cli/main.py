@@ -54,7 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as ending:  # argparse's
         raise SystemExit(ending.code and refused) from None
     except CannotRun as error:
-        say(f"caffe-faults: {error}\n", sys.stderr)
+        from ..diagnosis.refusals import refusal_text
+
+        say(f"caffe-faults: {refusal_text(error)}\n", sys.stderr)
         return refused
     except KeyboardInterrupt:
         say("caffe-faults: interrupted\n", sys.stderr)

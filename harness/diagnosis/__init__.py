@@ -1,1 +1,1 @@
-"""Turns a user's log into findings, from the declarations that the cases prove."""
+"""Turns a user's log into findings, by the table of errors in messages/."""

@@ -34,10 +34,10 @@ def account_of(run: Log, failure: Failure | None) -> Account:
 
 
 def with_declared_culprit(
-    account: Account, run: Log, fault: Fault, failure: Failure | None = None
+    account: Account, run: Log, fault: Fault | None, failure: Failure | None = None
 ) -> Account:
     """A declared pattern is tried on the error's own message, then on the whole log."""
-    declared = fault.culprit
+    declared = fault.culprit if fault else None
     if not isinstance(declared, re.Pattern):
         if not declared:
             return account
@@ -89,3 +89,21 @@ def _of_layer(layer: LoggedLayer) -> Account:
 
 def _blob_text(blob: Blob) -> str:
     return f"{blob.name} ({'x'.join(map(str, blob.shape))})" if blob.shape else blob.name
+
+
+def sketch(layer: LoggedLayer | None) -> str:
+    """Such as "Eltwise sum <- Convolution a 1x8x6x6, Pooling b 1x8x7x7; differ in size"."""
+    if not layer:
+        return ""
+    bottoms = [
+        f"{blob.maker.type or '?' if blob.maker else '?'} {blob.name} "
+        + ("?" if blob.shape is None else "x".join(map(str, blob.shape)) or "()")
+        for blob in layer.bottoms
+    ]
+    shapes = [blob.shape for blob in layer.bottoms if blob.shape]
+    axes = {"axes"} if len(set(map(len, shapes))) > 1 else set()
+    for name, sizes in zip(("batch", "channels"), zip(*shapes, strict=False), strict=False):
+        axes |= {name} if len(set(sizes)) > 1 else set()
+    axes |= {"size"} if len({shape[2:] for shape in shapes if shape[2:]}) > 1 else set()
+    differ = f"; differ in {' '.join(sorted(axes))}" if axes else ""
+    return f"{layer.type or '?'} {layer.name} <- {', '.join(bottoms)}{differ}"

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from ..catalogue.fault import Fault
 from ..finding import Finding
+from ..logs.lines import printable
+
+_QUOTE_CHARACTERS = 300
 
 
 @dataclass(kw_only=True)
@@ -21,6 +24,12 @@ class Diagnosis(Finding):
 
 def reproducing_command(fault: Fault) -> str | None:
     return f"caffe-faults run -k {fault.id}" if fault.forms else None
+
+
+def cut(line: str) -> str:
+    """A log's line, fit to quote."""
+    line = printable(line.replace("\t", " "))
+    return line if len(line) <= _QUOTE_CHARACTERS else f"{line[:_QUOTE_CHARACTERS]}..."
 
 
 def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:

@@ -8,22 +8,21 @@ from itertools import islice
 from ..catalogue.fault import Fault
 from ..catalogue.loading import Catalogue
 from ..catalogue.recognition import named
-from ..catalogue.symptom import example_line
 from ..finding import Culprit, Finding
 from ..logs import limits
 from ..logs.ending import Death
 from ..logs.failures import Failure
 from ..logs.lines import printable
-from ..logs.log import Log
+from ..logs.log import Log, quote
+from ..logs.patterns import example_line
 from ..machine.listings import listed_mismatches
 from ..observed.installation import UnsavedJob
 from .account import Account, account_of, comparison_text, with_declared_culprit
 from .building import with_build_causes
-from .diagnosis import Diagnosis, reproducing_command
+from .diagnosis import Diagnosis, cut, reproducing_command
 from .losses import loss_troubles
-from .matching import Candidate, Matcher
-from .mechanisms.reasons import Reasons, reasons_for, reasons_for_signal, unmarked_error
-from .ranking import Suspect, is_certain, ranked
+from .matching import Answer, Matcher, Suspect
+from .record import filled
 
 _MEANINGS = {
     "SIGABRT": "an abort, which is how Caffe ends after a failed check",
@@ -37,7 +36,6 @@ _MEANINGS = {
     "SIGTERM": "a request from outside to stop",
 }
 _ASK_DOCTOR = "`caffe-faults doctor` reads the versions that Caffe really loads."
-_QUOTE_CHARACTERS = 300
 _MOST_QUOTES = 10
 
 
@@ -67,7 +65,6 @@ def explain_unsaved_job(folder: str, catalogue: Catalogue) -> Diagnosis:
 class _Explainer:
     def __init__(self, run: Log, catalogue: Catalogue, signal: str | None) -> None:
         self._run, self._signal, self._matcher = run, signal, Matcher(catalogue, run, signal)
-        self._faults = catalogue.faults
 
     def explain(self) -> Iterator[Diagnosis]:
         yield from self._ending()
@@ -81,45 +78,44 @@ class _Explainer:
         if len(failures) > limits.ERRORS_PER_RUN:
             half = limits.ERRORS_PER_RUN // 2
             failures = failures[:half] + failures[-half:]
-        causes = {failure: self._matcher.for_failure(failure) for failure in failures}
-        crash = self._matcher.for_signal()
+        causes = {failure: self._matcher.in_failure(failure) for failure in failures}
+        crash = self._matcher.in_signal()
         unknown = [failure for failure in run.stops if failure in causes and not causes[failure]]
         # An exception beside a known cause is its echo. A failed check never is.
         explained = bool(crash) or any(causes.values())
         chief = _chief([f for f in unknown if f.kind == "fatal" or not explained])
-        if not (chief or explained) and (chief := unmarked_error(run)):
+        died = bool(self._signal or run.deaths)
+        if not (chief or explained) and (chief := self._unmarked(died)):
             failures, causes = [chief], {chief: []}
 
         found: list[Diagnosis] = []
         for failure in failures:
             if causes[failure] or failure == chief:
-                told = self._told(causes[failure], reasons_for(run, failure), failure)
+                told = self._told(self._matcher.answer(failure, causes[failure]), failure)
                 found += told or [self._unknown(failure)]
-        found += self._told(crash, Reasons(), None)
-        if (self._signal or run.deaths) and not (found or run.stops):
-            told = self._told([], reasons_for_signal(run, self._signal or ""), None)
+        found += self._told(Answer(crash), None)
+        if died and not (found or run.stops):
+            told = self._told(self._matcher.answer(None, []), None)
             found += told or [self._unknown(None)]
         return found
 
-    def _told(
-        self, candidates: list[Candidate], reasons: Reasons, failure: Failure | None
-    ) -> list[Diagnosis]:
-        suspects, found = ranked(self._faults, candidates, reasons), []
-        for suspect in suspects:
-            if suspect.candidate or (failure and not reasons.general):
+    def _unmarked(self, died: bool) -> Failure | None:
+        return self._matcher.unmarked_error() or (None if died else self._run.error_line)
+
+    def _told(self, answer: Answer, failure: Failure | None) -> list[Diagnosis]:
+        record, found = answer.record, []
+        for suspect in answer.suspects:
+            if suspect.symptom or (failure and record and not record.general):
                 account = account_of(self._run, failure)
-                if suspect.fault:
-                    account = with_declared_culprit(account, self._run, suspect.fault, failure)
+                account = with_declared_culprit(account, self._run, suspect.fault, failure)
                 self._add_ending(account, failure)
             else:
                 account = self._account(failure)
-            if reasons.means:
-                account.facts.append(reasons.means)
-            if suspect.reason and suspect.reason.cause.field:
-                blamed = account.culprit or Culprit()
-                account.culprit = replace(blamed, field=suspect.reason.cause.field)
-            certain = is_certain(suspect, suspects, reasons)
-            found.append(_diagnosis(suspect, suspects, account, certain))
+            if record and record.means:
+                account.facts.append(filled(record.means, answer.words))
+            if record and suspect.cause.field:
+                account.culprit = replace(account.culprit or Culprit(), field=suspect.cause.field)
+            found.append(_diagnosis(suspect, answer.suspects, account))
         return found
 
     def _unknown(self, failure: Failure | None) -> Diagnosis:
@@ -130,7 +126,7 @@ class _Explainer:
         run, signal, account = self._run, self._signal, account_of(self._run, failure)
         if failure:
             check = failure.comparison
-            said = comparison_text(check) if check else f"It stopped with: {_cut(failure.message)}"
+            said = comparison_text(check) if check else f"It stopped with: {cut(failure.message)}"
             account.facts.insert(0, said if said.endswith(".") else f"{said}.")
         elif signal:
             meaning = f", {_MEANINGS[signal]}" if signal in _MEANINGS else ""
@@ -151,18 +147,19 @@ class _Explainer:
 
     def _silent_trouble(self) -> Iterator[Diagnosis]:
         run = self._run
-        given_away = self._matcher.for_lines_alone()
-        for candidate in given_away:
-            account = with_declared_culprit(Account(), run, candidate.fault)
-            yield _suspected(candidate, [candidate], account)
+        given_away = self._matcher.in_set_up()
+        for suspect in given_away:
+            yield _diagnosis(
+                suspect, [suspect], with_declared_culprit(Account(), run, suspect.fault)
+            )
         for trouble in islice(loss_troubles(run), limits.FAILED_RUNS):
             quoted = [line.quoted for line in trouble.evidence]
-            rivals = self._matcher.for_trouble(trouble)
-            for candidate in rivals:
-                account = with_declared_culprit(Account(), run, candidate.fault)
+            rivals = self._matcher.in_trouble(trouble)
+            for suspect in rivals:
+                account = with_declared_culprit(Account(), run, suspect.fault)
                 account.facts.insert(0, trouble.fact)
                 account.evidence += quoted
-                yield _suspected(candidate, rivals, account)
+                yield _diagnosis(suspect, rivals, account)
             if trouble.sudden and not rivals:
                 yield _bad_record(Account(None, [trouble.fact], quoted))
             elif not (rivals or given_away or trouble.needs_context):
@@ -189,50 +186,39 @@ def _next_step(failure: Failure | None) -> str:
         return "Run the job with `caffe-faults diagnose -- COMMAND`, which names its stack frames."
     if failure.kind == "exception":
         return "Print the values that the traceback's last line uses."
+    if failure.kind == "declared" and not failure.line.place:
+        return "Give the whole log, with standard error (2>&1): the cause often comes earlier."
     place = failure.line.place or "the message's check"
     return f"Read {place} in the source of this Caffe, and run `caffe-faults check` on the job."
 
 
-def _suspected(candidate: Candidate, rivals: Sequence[Candidate], account: Account) -> Diagnosis:
-    """A silent fault, of which a log is never proof."""
-    suspects = [Suspect(rival.fault, rival) for rival in rivals]
-    return _diagnosis(Suspect(candidate.fault, candidate), suspects, account, certain=False)
-
-
-def _diagnosis(
-    suspect: Suspect, rivals: Sequence[Suspect], account: Account, certain: bool
-) -> Diagnosis:
-    fault, candidate, reason = suspect.fault, suspect.candidate, suspect.reason
-    why, fix = suspect.words
-    facts = list(map(printable, account.facts))
-    seen = [*(candidate.seen if candidate else []), *(reason.evidence if reason else [])]
+def _diagnosis(suspect: Suspect, rivals: Sequence[Suspect], account: Account) -> Diagnosis:
+    fault, why, facts = suspect.fault, printable(suspect.why), list(map(printable, account.facts))
+    certain = suspect.sure and len(rivals) == 1
     return Diagnosis(
         fault=fault.id if fault else None,
         culprit=account.culprit,
-        cause=" ".join([printable(why), *(["In this log:"] if facts else []), *facts]),
-        why=printable(why),
+        cause=" ".join([why, *(["In this log:"] if facts else []), *facts]),
+        why=why,
         facts=facts,
-        fix=printable(fix),
-        evidence=_quotes([*seen, *account.evidence]),
+        fix=printable(suspect.fix),
+        evidence=_quotes([*map(quote, suspect.fit.seen), *account.evidence]),
         inferred=not certain,
-        unconfirmed=suspect.is_unconfirmed,
+        unconfirmed=suspect.fit.is_unconfirmed,
         tell_apart=None if certain else _how_to_tell(suspect, len(rivals) > 1),
         rivals=[rival.fault.id for rival in rivals if rival.fault],
         rank=rivals.index(suspect) + 1,
         ranked=len(rivals),
         reproduce=reproducing_command(fault) if fault else None,
+        observation=suspect.cause,
     )
 
 
 def _how_to_tell(suspect: Suspect, has_rivals: bool) -> str | None:
-    fault, reason = suspect.fault, suspect.reason
-    unseen = suspect.candidate.unseen if suspect.candidate else []
-    wanted = [example_line(line) for line in unseen if isinstance(line, str)]
-    if reason and reason.cause.why and (reason.cause.tell or reason.shown or not fault):
-        hints = [printable(reason.cause.tell)] if reason.cause.tell else []
-    else:
-        hints = [fault.tell_apart] if fault and fault.tell_apart else []
-    if wanted:
+    fault, unseen = suspect.fault, suspect.fit.unseen
+    tell = suspect.tell or (fault.tell_apart if fault and not suspect.shown else None)
+    hints = [printable(tell)] if tell else []
+    if wanted := [example_line(line) for line in unseen if isinstance(line, str)]:
         hints.append(f"This log does not show {' or '.join(wanted)}, which would bear it out.")
     elif unseen:
         hints.append("The whole log would bear it out or rule it out.")
@@ -277,14 +263,9 @@ def _observed(
     return Diagnosis(**vars(finding), tell_apart=tell_apart, reproduce=reproduce)
 
 
-def _cut(line: str) -> str:
-    line = printable(line.replace("\t", " "))
-    return line if len(line) <= _QUOTE_CHARACTERS else f"{line[:_QUOTE_CHARACTERS]}..."
-
-
 def _quotes(lines: list[str]) -> list[str]:
     """Without repeats. Caffe announces a layer twice, in two cases."""
-    distinct = {re.sub(r"^\S+:\d+\] ", "", line).lower(): _cut(line) for line in lines}
+    distinct = {re.sub(r"^\S+:\d+\] ", "", line).lower(): cut(line) for line in lines}
     return list(distinct.values())[-_MOST_QUOTES:]
 
 

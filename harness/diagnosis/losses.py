@@ -10,6 +10,7 @@ from ..logs.log import Log
 from ..logs.progress import Display
 
 SATURATED = 87.3365  # -log(FLT_MIN), at which SoftmaxWithLoss clamps
+CLAMPS = (SATURATED, 46.0517)  # the multinomial and infogain losses clamp at -log(1e-20)
 FROZEN_DISPLAYS = 4
 FALLING_DISPLAYS = 3
 CHANCE_DISPLAYS = 10
@@ -51,7 +52,8 @@ def loss_troubles(log: Log) -> Iterator[Trouble]:
 
 
 def _is_broken(display: Display) -> bool:
-    return not math.isfinite(display.value) or abs(display.value - SATURATED) < 2e-4
+    value = display.value
+    return not math.isfinite(value) or any(math.isclose(value, at, rel_tol=1e-5) for at in CLAMPS)
 
 
 def _since(displays: list[Display], count: int) -> str:
@@ -71,7 +73,7 @@ def _broken(name: str, displays: list[Display]) -> Trouble | None:
         return None
     onset, sound = displays[-count], displays[:-count]
     kind = "saturated" if math.isfinite(onset.value) else "nan"
-    words = ("87.3365, softmax's ceiling," if math.isfinite(d.value) else "NaN or infinite"
+    words = (f"{d.value:g}, its ceiling," if math.isfinite(d.value) else "NaN or infinite"
              for d in (onset, displays[-1]))  # fmt: skip
     fact = f"{name} is {' and then '.join(dict.fromkeys(words))}{_since(displays, count)}"
     diverged = bool(sound) and not _is_broken(sound[0])

@@ -1,167 +1,316 @@
-"""Which declared symptoms a log shows, and how well.
+"""The one matcher: from an error to the causes that its log leaves open, the likeliest first.
 
-A run is judged on its whole log. A user's log may be cut off, or have no names in its stack, so a
-context line counts against a fault only where the log would have shown it.
+A user's log may be cut off, or have no names in its stack, so a context line counts against a
+cause only where the log would have shown it.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import takewhile
+from math import gcd
 
 from ..catalogue.fault import Fault
 from ..catalogue.loading import Catalogue
-from ..catalogue.symptom import Line as Declared
-from ..catalogue.symptom import Symptom, example_line, fixed_parts, line_pattern
+from ..catalogue.recognition import faults_met
+from ..logs.culprit import failing_layer
 from ..logs.failures import Failure, failure_at
-from ..logs.log import Log, quote
+from ..logs.log import Log
+from ..logs.patterns import Pattern, compiled, example_line, find, fixed_words, wording
+from ..observed.log import LoggedCause
+from .account import sketch
 from .losses import Trouble
+from .names import LOOKUPS
+from .record import Cause, Fit, Incident, Record, Symptom, filled
+from .table import table
 
 _SOURCE_FILE = re.compile(r"\w\\?\.(?:cpp|cu|hpp)\b")
 _PLACE = re.compile(r"\S+\.(?:cpp|cu|hpp):\S+\] ")
 _SCRIPT = re.compile(r"\w\\?\.py\b")
+_VALUES = re.compile(r"\((-?[\d.]{1,20}(?:e[-+]?\d\d?)?) vs\.? (-?[\d.]{1,20}(?:e[-+]?\d\d?)?)\)")
+_MOST_CAUSES = 4  # but for the catalogue's
+_LAST_LINES = 60
+_SNIPPET_LINES = 5
 
 
-@dataclass(frozen=True)
-class Candidate:
-    fault: Fault
-    symptom: Symptom
-    seen: list[str] = field(default_factory=list)  # the lines that hold its context
-    unseen: list[Declared] = field(default_factory=list)  # context that this log cannot show
+@dataclass(eq=False)
+class Suspect:
+    cause: Cause
+    fit: Fit
+    why: str
+    fix: str
+    tell: str
+    fault: Fault | None = None
+    symptom: Symptom | None = None  # of that fault, which the log shows
+    shown: bool = False  # the log points to it, beyond the message
+    sure: bool = False  # if it has no rival
 
-    @property
-    def unconfirmed(self) -> bool:
-        return bool(self.unseen) and not self.seen
 
-    @property
-    def wording(self) -> int:
-        """How much of the message the symptom spells out."""
-        return sum(map(len, fixed_parts(self.symptom.line or "")))
+@dataclass
+class Answer:
+    suspects: list[Suspect] = field(default_factory=list)
+    record: Record | None = None
+    words: dict[str, str] = field(default_factory=dict)
+
+
+def weigh(incident: Incident, words: dict[str, str]) -> Answer:
+    """By the table alone. `words` are for the holes in its sentences."""
+    if not (known := table().record_of(incident)):
+        return Answer()
+    record, words = known[0], words | known[1]
+    causes = [(cause, words) for cause in record.causes]
+    if record.lookup:
+        causes = [(table().cause(name), words | own) for name, own in LOOKUPS[record.lookup](words)]
+    fitting = [(cause, fit, own) for cause, own in causes if (fit := cause.fit(incident))]
+    suspects = []
+    for cause, fit, own in fitting:
+        hinted = [*filter(None, map(incident.search, map(compiled, cause.hint)))]
+        why, fix, tell = (
+            " ".join(filled(text, own | fit.words).split())
+            for text in (cause.why, cause.fix, cause.tell)
+        )
+        fit.seen = fit.seen or hinted
+        shown = bool(fit.seen or cause.layer or record.lookup)
+        suspects.append((not hinted, Suspect(cause, fit, why, fix, tell, None, None, shown)))
+    return Answer([each for _, each in sorted(suspects, key=lambda s: s[0])], record, words)
+
+
+def owners(faults: Iterable[Fault], cause: Cause) -> list[Fault]:
+    """The faults that point at a cause."""
+    return [f for f in faults if f.record and f.record.name in (cause.name, cause.kind)]
 
 
 class Matcher:
+    """For one run's log."""
+
     def __init__(self, catalogue: Catalogue, run: Log, signal: str | None) -> None:
-        self._run, self._signal = run, signal
-        self._declared = [(f, s) for f in catalogue.faults for s in catalogue.symptoms(f)]
+        self._catalogue, self._run, self._signal = catalogue, run, signal
+        self._search = cache(run.search)  # a run's errors are often alike, and its log may be long
+
+    @cached_property
+    def _declared(self) -> list[tuple[Fault, Symptom]]:
+        pairs = ((f, s) for f in self._catalogue.faults for s in self._catalogue.symptoms(f))
+        return [(fault, symptom) for fault, symptom in pairs if isinstance(symptom, Symptom)]
 
     def unmarked_failures(self) -> list[Failure]:
-        """Lines that only their wording shows to be errors, as when glog's prefixes are gone."""
+        """Lines that only a symptom shows to be errors, as when glog's prefixes are gone."""
         run, marked = self._run, {failure.at for failure in self._run.failures}
-        suspects = {
+        places = {
             line.text: at
             for at, line in reversed(list(enumerate(run.lines)))
             if not line.level
             and at not in marked
             and (not run.has_prefixes or "Error" in line.text)
         }
-        text = "\n".join(suspects)
-        shown = set()
-        for _, symptom in self._declared:
-            if _may_be_in(symptom, text):
-                longest = max(_words(symptom), key=len, default="")
-                near = (suspect for suspect in suspects if longest in suspect)
-                shown |= {suspects[suspect] for suspect in near if _shows(symptom, suspect)}
+        text, shown = "\n".join(places), set()
+        for _, symptom in self._declared if places else ():
+            if symptom.line and all(word in text for word in fixed_words(symptom.line)):
+                longest = max(fixed_words(symptom.line), key=len, default="")
+                shown |= {at for x, at in places.items() if longest in x and symptom.is_in(x)}
         return [failure_at(run.lines, at, "declared", run.pasted) for at in sorted(shown)]
 
-    def for_failure(self, failure: Failure) -> list[Candidate]:
-        signal, place = self._signal, failure.line.place
-        prefix = f"{place}] " if place else ""
+    def unmarked_error(self) -> Failure | None:
+        """Since its last progress, a line that only a record shows to be an error."""
+        run = self._run
+        # A few lines with no prefixes were copied for being the error.
+        is_snippet = len(run.lines) <= _SNIPPET_LINES and not run.has_prefixes
+        for at in range(run.alive_at + 1, len(run.lines))[-_LAST_LINES:]:
+            if (marked := table().is_unmarked_error(run.lines[at].quoted)) or is_snippet:
+                failure = failure_at(run.lines, at, "declared", run.pasted)
+                answer = self.answer(failure, [])
+                if answer.record and answer.suspects and (marked or not answer.record.general):
+                    return failure
+        return None
+
+    # The symptoms that a log shows
+
+    def in_failure(self, failure: Failure) -> list[Suspect]:
+        prefix = f"{failure.line.place}] " if failure.line.place else ""
         text, length = prefix + failure.rewrapped, len(prefix + failure.message)
-        declared = ((f, s if place else _without_place(s)) for f, s in self._declared)
-        found = self._candidates(
-            (
-                (fault, symptom)
-                for fault, symptom in declared
-                if _shows(symptom, text, starts_within=length)
-                and (not symptom.signal or signal in (None, symptom.signal))
-            ),
-            failure,
+        declared = ((f, s if prefix else _without_place(s)) for f, s in self._declared if s.line)
+        showing = (
+            (fault, symptom)
+            for fault, symptom in declared
+            if (place := find(symptom.line or "", text)) and place.start() < length
         )
+        found = self._fitting(showing, text, failure)
         # Python's and C++'s own messages fit anything, so some of the context must be there.
         if failure.kind in ("exception", "uncaught") or "Error" in failure.message:
-            found = [each for each in found if not each.unconfirmed]
+            found = [each for each in found if not each.fit.is_unconfirmed]
         # A guess is no rival to a full match that has context, or fits more of the message.
-        full = [each for each in found if not each.unseen]
-        return _ranked(
+        full = [each for each in found if not each.fit.unseen]
+        return _best_of_each(
             each
             for each in found
-            if not each.unseen or not any(m.seen or m.wording > each.wording for m in full)
+            if each in full or not any(m.fit.seen or _wording(m) > _wording(each) for m in full)
         )
 
-    def for_signal(self) -> list[Candidate]:
-        found = self._candidates(
-            (fault, symptom)
-            for fault, symptom in self._declared
-            if self._signal and symptom.signal == self._signal and symptom.line is None
+    def in_signal(self) -> list[Suspect]:
+        found = self._fitting(
+            d for d in self._declared if d[1].signal and d[1].signal == self._signal
         )
         # Many things end in one signal, so something else must point to the fault. If the run
         # said why it stopped, only the whole context outweighs that.
-        if self._run.stops:
-            found = [each for each in found if each.seen and not each.unseen]
-        pointed_to = [each for each in found if not each.unconfirmed]
-        shown = [each for each in pointed_to if each.seen and not each.unseen]
-        return _ranked(shown or [each for each in pointed_to if not self._lacks_more(each)])
+        shown = [each for each in found if each.fit.is_borne_out]
+        guessed = (each for each in found if not each.fit.is_unconfirmed and _lacks_one_kind(each))
+        return _best_of_each(shown if shown or self._run.stops else guessed)
 
-    def for_trouble(self, trouble: Trouble) -> list[Candidate]:
-        def telling(symptom: Symptom) -> int:
-            return min(trouble.kinds.index(kind) for kind in symptom.loss if kind in trouble.kinds)
+    def in_trouble(self, trouble: Trouble) -> list[Suspect]:
+        def standing(each: Suspect) -> tuple[bool, bool, int]:
+            kinds = each.symptom.loss if each.symptom else ()
+            telling = min(trouble.kinds.index(kind) for kind in kinds if kind in trouble.kinds)
+            return each.fit.is_unconfirmed, not each.fit.seen, telling
 
-        found = self._candidates(
-            (fault, symptom)
-            for fault, symptom in self._declared
-            if set(symptom.loss) & set(trouble.kinds)
-        )
-        if trouble.needs_context:
-            found = [each for each in found if each.seen and not each.unseen]
-        return sorted(_ranked(found), key=lambda c: (c.unconfirmed, not c.seen, telling(c.symptom)))
+        found = self._fitting(d for d in self._declared if set(d[1].loss) & set(trouble.kinds))
+        found = [each for each in found if each.fit.is_borne_out or not trouble.needs_context]
+        return sorted(_best_of_each(found), key=standing)
 
-    def for_lines_alone(self) -> list[Candidate]:
+    def in_set_up(self) -> list[Suspect]:
         """Silent faults that the set-up lines give away, whatever the loss does."""
-        found = self._candidates(
+        found = self._fitting(
             (fault, symptom)
             for fault, symptom in self._declared
             if symptom.silent and symptom.context and not symptom.loss
+            # An `unless` line may have been in the part that was cut off.
+            if self._run.has_start or not symptom.unless
         )
-        # An `unless` line may have been in the part that was cut off.
-        return _ranked(
-            each
-            for each in found
-            if not each.unseen and (self._run.has_start or not each.symptom.unless)
-        )
+        return _best_of_each(each for each in found if not each.fit.unseen)
 
-    def _candidates(
-        self, declared: Iterable[tuple[Fault, Symptom]], failure: Failure | None = None
-    ) -> list[Candidate]:
-        found = []
-        for fault, symptom in declared:
-            candidate = Candidate(fault, symptom)
-            for line in symptom.context:
-                if match := self._search(line):
-                    candidate.seen.append(quote(match))
-                elif self._would_show(line, failure):
-                    break
-                else:
-                    candidate.unseen.append(line)
-            else:
-                if not any(map(self._search, symptom.unless)):
-                    found.append(candidate)
-        return found
+    def _fitting(
+        self,
+        declared: Iterable[tuple[Fault, Symptom]],
+        text: str = "",
+        failure: Failure | None = None,
+    ) -> list[Suspect]:
+        incident = Incident(text, self._search, lambda line: self._would_show(line, failure))
+        return [
+            _declared_suspect(fault, symptom, fit)
+            for fault, symptom in declared
+            if (fit := symptom.fit(incident))
+        ]
 
-    def _search(self, line: Declared) -> re.Match[str] | None:
-        return self._run.search(line_pattern(line))
-
-    def _would_show(self, line: Declared, failure: Failure | None) -> bool:
+    def _would_show(self, line: Pattern, failure: Failure | None) -> bool:
         if _is_frame(line):
             return any("::" in frame and "google::" not in frame for frame in self._run.frames)
         if _SOURCE_FILE.search(_text(line)):
             return bool(failure.line.place) if failure else self._run.has_prefixes
         if _SCRIPT.search(_text(line)):
-            return bool(self._search('File "'))
+            return bool(self._search(compiled('File "')))
         return self._run.has_start
 
-    def _lacks_more(self, candidate: Candidate) -> bool:
-        """A crash may be inferred without its stack, or from its stack alone, but not on less."""
-        frames = [line for line in candidate.unseen if _is_frame(line)]
-        return bool(frames) and len(frames) < len(candidate.unseen)
+    # The causes of an error
+
+    def answer(self, failure: Failure | None, showing: list[Suspect]) -> Answer:
+        """For a failure, or for the signal. `showing` is what `in_failure` or `in_signal` gave."""
+        run = self._run
+        layer, step = sketch(failing_layer(run, failure)), "run" if failure else "signal"
+        answers = [
+            weigh(Incident(text, self._search, step=step, layer=layer), _compared(text))
+            for text in (_texts(run, failure) if failure else [self._signal or ""])
+        ]
+        known = [
+            (each.record.general, not each.record.lookup, each) for each in answers if each.record
+        ]
+        answer = min(known, key=lambda each: each[:2])[2] if known else Answer()
+        if not answer.record or (answer.record.general and showing):
+            return Answer(showing)
+        listed = self._listed(answer.suspects, showing)
+        # The record has ruled on the faults that it knows. Others have a message in common with it.
+        ruled = {fault.id for cause in answer.record.causes for fault in self._claimants(cause)}
+        others = [each for each in showing if each.fault and each.fault.id not in ruled]
+        order = enumerate(_joined(listed, others))
+        return replace(
+            answer, suspects=[each for at, each in order if each.fault or at < _MOST_CAUSES]
+        )
+
+    def _listed(self, suspects: list[Suspect], showing: list[Suspect]) -> list[Suspect]:
+        listed: list[Suspect] = []
+        for each in suspects:
+            cause, named = each.cause, [other.fault for other in listed]
+            claiming = [f for f in self._claimants(cause) if not any(f is x for x in named)]
+            seen = next((s for s in showing if any(s.fault is f for f in claiming)), None)
+            if (
+                seen
+                and cause.only
+                and seen.cause is not cause
+                and seen.cause in (s.cause for s in suspects)
+            ):
+                continue  # it has a place of its own further down
+            if seen:
+                each.fault, each.symptom = seen.fault, seen.symptom
+                each.fit = Fit(
+                    [*seen.fit.seen, *each.fit.seen], seen.fit.unseen if cause.only else []
+                )
+                each.shown = each.shown or (cause.only and seen.fit.is_borne_out)
+            elif claiming and not cause.wider:
+                each.fault = claiming[0]
+            each.sure = cause.sure and not each.fit.unseen
+            if (seen or not cause.only) and all(cause.why != other.cause.why for other in listed):
+                listed.append(each)
+        if any(not (each.cause.last_resort or each.fit.is_unconfirmed) for each in listed):
+            listed = [each for each in listed if not each.cause.last_resort]
+        listed.sort(key=lambda each: each.fit.is_unconfirmed)
+        return listed[:1] if listed and listed[0].sure else listed
+
+    def _claimants(self, cause: Cause) -> list[Fault]:
+        faults, kind = self._catalogue.faults, cause.kind or cause.name
+        signed = faults_met(faults, LoggedCause(kind)) if kind else ()
+        return [*owners(faults, cause), *(fault for fault, _ in signed)] if kind else []
+
+
+def _joined(listed: list[Suspect], others: list[Suspect]) -> list[Suspect]:
+    """Faults that a record does not list, such as a fork's, go by what the log bears out."""
+    if len(listed) == 1 and listed[0].sure:
+        others = [each for each in others if not each.fit.is_unconfirmed and not each.cause.name]
+    for each in others:
+        each.sure &= each.fit.is_borne_out or all(known.sure for known in listed)
+    if len(listed) == 1 and not listed[0].fault:
+        # A message's only cause is what a fault that fits has in other words.
+        full = (
+            each.fit.is_borne_out if listed[0].shown else not each.fit.unseen for each in others
+        )
+        if any(full):
+            return others
+    lead = max((at + 1 for at, each in enumerate(listed) if each.shown), default=0)
+    first = [each for each in others if each.fit.is_borne_out]
+    last = [each for each in others if each.fit.is_unconfirmed]
+    middle = [each for each in others if each not in first + last]
+    return [*first, *listed[:lead], *middle, *listed[lead:], *last]
+
+
+def _declared_suspect(fault: Fault, symptom: Symptom, fit: Fit) -> Suspect:
+    # Context rules other causes out, but a stack only says where it died.
+    telling = [line for line in symptom.context if symptom.line or not _is_frame(line)]
+    alone = symptom.cause.sure if symptom.cause else symptom.line and not fault.tell_apart
+    sure = bool(telling or alone) and not (fit.unseen or symptom.silent)
+    cause, tell = symptom.cause or Cause(), fault.tell_apart or ""
+    return Suspect(cause, fit, fault.cause, fault.fix, tell, fault, symptom, fit.is_borne_out, sure)
+
+
+def _texts(run: Log, failure: Failure) -> list[str]:
+    """A complaint just before a failure, as the parser's is, may say more than the failure."""
+    texts = [failure.quoted]
+    if run.pasted and failure.kind == "fatal":
+        # A mail program breaks a line between words, and a Windows console within one.
+        after = run.lines[failure.at + 1 : failure.at + 4]
+        rest = takewhile(lambda line: not line.place and line.text in failure.rewrapped, after)
+        texts.append(failure.line._replace(text=failure.rewrapped).quoted)
+        texts.append(failure.quoted + "".join(line.text for line in rest))
+    if "Parameter file" in failure.rewrapped or "ReadProtoFromTextFile" in failure.message:
+        said = " ".join(line.text for line in failure.complaints)
+        texts.insert(0, said or "".join(error.quoted for error in run.parse_errors[-1:]))
+    return texts
+
+
+def _compared(text: str) -> dict[str, str]:
+    """The two values of a failed check, and their ratio."""
+    if not (met := _VALUES.search(text)):
+        return {"left": "its first value", "right": "its second value", "ratio": "not 1"}
+    left, right = met.groups()
+    common = left.isdigit() and right.isdigit() and gcd(int(left), int(right))
+    ratio = f"{int(left) // common}:{int(right) // common}" if common else "not 1"
+    return {"left": left, "right": right, "ratio": ratio}
 
 
 def _without_place(symptom: Symptom) -> Symptom:
@@ -173,41 +322,28 @@ def _without_place(symptom: Symptom) -> Symptom:
     return replace(symptom, line=message, context=(*symptom.context, place[0].strip()))
 
 
-def _text(line: Declared) -> str:
+def _text(line: Pattern) -> str:
     return line if isinstance(line, str) else line.pattern
 
 
-def _is_frame(line: Declared) -> bool:
+def _is_frame(line: Pattern) -> bool:
     return "::" in _text(line)
 
 
-def _words(symptom: Symptom) -> list[str]:
-    return " ".join(fixed_parts(symptom.line or "")).split()
+def _lacks_one_kind(suspect: Suspect) -> bool:
+    """A crash may be inferred without its stack, or from its stack alone, but not on less."""
+    return len(set(map(_is_frame, suspect.fit.unseen))) < 2
 
 
-def _may_be_in(symptom: Symptom, text: str) -> bool:
-    """Far cheaper than compiling every symptom's pattern."""
-    return symptom.line is not None and all(word in text for word in _words(symptom))
+def _wording(suspect: Suspect) -> int:
+    return wording(suspect.symptom.line if suspect.symptom else None)
 
 
-def _shows(symptom: Symptom, text: str, starts_within: int | None = None) -> bool:
-    match = _may_be_in(symptom, text) and symptom.search(text)
-    return bool(match and (starts_within is None or match.start() < starts_within))
-
-
-def _ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """The best candidate of each fault: whole context first, then more of it, then more wording."""
-    best: dict[str, Candidate] = {}
-    for each in sorted(candidates, key=lambda c: (bool(c.unseen), -len(c.seen), -c.wording)):
-        best.setdefault(each.fault.id, each)
+def _best_of_each(suspects: Iterable[Suspect]) -> list[Suspect]:
+    """For each fault: whole context first, then more of it, then more wording."""
+    best: dict[int, Suspect] = {}
+    for each in sorted(
+        suspects, key=lambda s: (bool(s.fit.unseen), -len(s.fit.seen), -_wording(s))
+    ):
+        best.setdefault(id(each.fault), each)
     return list(best.values())
-
-
-def is_inferred(candidate: Candidate, rivals: Sequence[Candidate]) -> bool:
-    """Whether the log leaves room for another cause."""
-    symptom = candidate.symptom
-    if len(rivals) > 1 or candidate.unseen or symptom.silent:
-        return True
-    if symptom.line is None:
-        return all(map(_is_frame, symptom.context))  # a stack says where it died, and not why
-    return not symptom.context and bool(candidate.fault.tell_apart)

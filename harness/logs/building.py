@@ -10,7 +10,6 @@ from typing import Literal
 from .failures import Failure, failure_at
 from .lines import Line
 from .log import Log
-from .progress import is_progress
 
 Problem = Literal[
     # The build lacks one of these, which is the error's `name`.
@@ -174,7 +173,7 @@ def build_errors(log: Log) -> list[BuildError]:
     if not found:
         return []
     # A job that goes on has outlived its error, as when a script catches a failed import.
-    alive_at = next((at for at in range(len(lines))[::-1] if is_progress(lines[at])), -1)
+    alive_at = log.alive_at
     echoes = [error for error in found if error.problem == "echo"]
     ends = [len(lines), *(echo.at for echo in echoes)]
     real = [

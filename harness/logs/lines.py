@@ -18,6 +18,7 @@ class Line(NamedTuple):
     level: str = ""  # glog's I, W, E or F, where its prefix survived
     place: str = ""  # such as "net.cpp:84"
     thread: str = ""
+    flagged: bool = False  # another logger's prefix, since removed, called it an error
 
     @property
     def quoted(self) -> str:

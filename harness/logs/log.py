@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from . import progress
 from .ending import Death, death_in, stacks_in
-from .failures import LOOK_AROUND, Failure, failures_in
+from .failures import LOOK_AROUND, Failure, error_line, failures_in
 from .lines import GAP, Line, exact_lines
 from .pasting import tidy_lines
 from .set_up import NET_STARTS, LoggedLayer, LoggedNet, nets_in
@@ -135,9 +135,23 @@ class Log:
     @cached_property
     def stops(self) -> list[Failure]:
         """The failures that it did not outlive. A script may print an exception that it caught."""
+        return [each for each in self.failures if each.kind == "fatal" or each.at > self.alive_at]
+
+    @cached_property
+    def alive_at(self) -> int:
+        """The index of its last line of progress, or -1."""
         backwards = range(len(self.lines) - 1, -1, -1)
-        alive_at = next((at for at in backwards if progress.is_progress(self.lines[at])), -1)
-        return [each for each in self.failures if each.kind == "fatal" or each.at > alive_at]
+        return next((at for at in backwards if progress.is_progress(self.lines[at])), -1)
+
+    @property
+    def error_line(self) -> Failure | None:
+        """For a log with no failure or death. A run that the user interrupted has none."""
+        interrupted = any(
+            line.text == "KeyboardInterrupt" for line in self.lines[self.alive_at + 1 :]
+        )
+        return error_line(
+            self.lines, len(self.lines) if interrupted else self.alive_at, self.pasted
+        )
 
     @cached_property
     def deaths(self) -> list[Death]:

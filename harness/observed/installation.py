@@ -20,8 +20,8 @@ class FailedImport:
 class BuildTrouble:
     """A cause of an error in building, loading or importing, other than a FailedImport's."""
 
-    kind: str  # as a Cause in toolchain/rules names it, or empty
-    library: str  # as toolchain/libraries.py names the one that the error is about, or empty
+    kind: str  # the `kind`, or else the `name`, of a cause in diagnosis/messages, or empty
+    library: str  # as diagnosis/libraries.py names the one that the error is about, or empty
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class LoggedCause:
     """One of the causes of an error message."""
 
-    kind: str  # as harness/diagnosis/mechanisms names it
+    kind: str  # the `kind`, or else the `name`, of a cause in diagnosis/messages
 
 
 def of_kind(*kinds: str) -> Callable[[LoggedCause], bool]:

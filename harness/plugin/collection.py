@@ -10,6 +10,7 @@ import pytest
 
 from ..catalogue.fault import Entry
 from ..catalogue.loading import Catalogue
+from ..diagnosis.refusals import refusal_text
 from ..errors import CannotRun, path_errors_explained
 from ..reports.streams import visible
 from ..targets.old_cv2 import given_old_cv2, takes_old_cv2
@@ -77,7 +78,7 @@ class Collection:
             for target in list(filter(takes_old_cv2, targets)) or targets:
                 given_old_cv2(target)
         except CannotRun as error:
-            blamed.append(f"On {machine}: {error}" if machine else str(error))
+            blamed.append((f"On {machine}: " if machine else "") + refusal_text(error))
             return
         for target in targets:
             target.label += f"@{machine}" if machine else ""

@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 from ..commands.statuses import BISECT_SKIP
+from ..diagnosis.refusals import refusal_text
 from ..errors import CannotRun, path_errors_explained
 from ..reports.streams import visible
 from ..targets.locate import locate
@@ -40,7 +41,7 @@ class Controller:
                 for request in self.settings.requests:
                     locate(request, self.settings.target_options.build)
         except CannotRun as error:
-            pytest.exit(visible(str(error)), BISECT_SKIP if self.settings.bisect else 2)
+            pytest.exit(visible(refusal_text(error)), BISECT_SKIP if self.settings.bisect else 2)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

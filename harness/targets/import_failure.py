@@ -1,29 +1,26 @@
-"""Says why `import caffe` failed, and what to do next."""
+"""How `import caffe` failed."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from ..errors import CannotRun
+from ..errors import FailedStep
 from ..finding import Culprit, Finding
-from ..logs.building import build_errors
 from ..logs.log import read_log
-from ..toolchain.explaining import explain_errors
 from .running.runner import signal_name
 from .running.supervisor import SupervisorLost
 
 
-class ImportFailure(CannotRun):
+class ImportFailure(FailedStep):
+    """If Python `raised` an error, the table of errors has more to say than `cause` and `fix`."""
+
     def __init__(
-        self, python: Path, cause: str, fix: str, log: str = "", seen: object = None
+        self, python: Path, cause: str, fix: str, log: str = "", raised: bool = False
     ) -> None:
         errors = [failure.quoted for failure in read_log(log).failures]
-        last_words = errors[-1:] or log.strip().splitlines()[-1:]
-        evidence = [line[:300] for line in last_words]
-        quoted = [f"  > {line}" for line in evidence]
-        super().__init__("\n".join([f"{python} cannot import caffe: {cause}.", *quoted, fix]))
-        self.python, self.seen = python, seen
+        evidence = [line[:300] for line in errors[-1:] or log.strip().splitlines()[-1:]]
+        lines = [f"{python} cannot import caffe: {cause}.", *(f"  > {line}" for line in evidence)]
+        super().__init__("\n".join(lines), log if raised else "", ["import caffe"], fix)
+        self.python = python
         self.finding = Finding(
-            fault=None,
             culprit=Culprit(file=str(python)),
             cause=f"{cause[0].upper()}{cause[1:]}.",
             fix=fix,
@@ -34,15 +31,8 @@ class ImportFailure(CannotRun):
 def explain_import_failure(python: Path, lost: SupervisorLost, timeout: float) -> ImportFailure:
     if abrupt := _abrupt_end(lost, timeout):
         return ImportFailure(python, *abrupt, lost.log)
-    errors = [replace(each, in_pycaffe=True) for each in build_errors(read_log(lost.log))]
-    if not errors:
-        fix = "Try `import caffe` by hand to see the whole error."
-        return ImportFailure(python, "the import failed", fix, lost.log)
-    found = explain_errors(errors, lost.log).suspects[0].finding
-    cause = found.cause.removesuffix(".")
-    failure = ImportFailure(python, cause, found.fix or "", lost.log, found.observation)
-    failure.finding.inferred = found.inferred
-    return failure
+    fix = "Try `import caffe` by hand to see the whole error."
+    return ImportFailure(python, "the import failed", fix, lost.log, raised=True)
 
 
 def _abrupt_end(lost: SupervisorLost, timeout: float) -> tuple[str, str] | None:

@@ -11,7 +11,7 @@ import pytest
 import caffe_faults
 from caffe_faults.catalogue.loading import built_in_folder, built_in_ids, load_catalogue
 from caffe_faults.catalogue.page import FAMILIES
-from caffe_faults.catalogue.symptom import example_line, fixed_parts, line_pattern
+from caffe_faults.logs.patterns import fixed_parts
 
 FAULTS = load_catalogue().faults
 each_fault = pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.id)
@@ -33,16 +33,10 @@ def test_it_says_what_a_user_needs(fault):
 
 
 @each_fault
-def test_its_symptoms_match_their_own_examples(fault):
+def test_results_can_name_each_of_its_symptoms(fault):
     names = [symptom.name for symptom in fault.symptoms]
     assert len(set(names)) == len(names)
     assert not all(symptom.refusal for symptom in fault.symptoms)
-    for symptom in fault.symptoms:
-        written = [line for line in (symptom.line, *symptom.context) if isinstance(line, str)]
-        for line in written:
-            assert line_pattern(line).search(example_line(line))
-        example = "\n".join(map(example_line, written))
-        assert [line for line in symptom.unless if line_pattern(line).search(example)] == []
 
 
 @each_fault
@@ -68,8 +62,8 @@ def test_faults_that_nothing_in_a_log_separates_say_how_to_tell_them_apart():
     owners = defaultdict(dict)
     for fault in FAULTS:
         for symptom in fault.symptoms:
-            if not symptom.silent:
-                owners[symptom.pattern, symptom.signal, symptom.context][fault.id] = fault
+            if not (symptom.silent or symptom.values):
+                owners[symptom.line, symptom.signal, tuple(symptom.context)][fault.id] = fault
     rivals = [fault for group in owners.values() if len(group) > 1 for fault in group.values()]
     assert rivals
     assert [fault.id for fault in rivals if not fault.tell_apart] == []

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import string
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +13,9 @@ from sample_logs import explain_text
 from caffe_faults.catalogue.experiment.job import Job
 from caffe_faults.catalogue.experiment.outcome import perform
 from caffe_faults.catalogue.experiment.verdict import judge_trigger
+from caffe_faults.diagnosis.record import Incident
+from caffe_faults.diagnosis.table import table
 from caffe_faults.logs.building import Problem
-from caffe_faults.observed.installation import BuildTrouble
-from caffe_faults.toolchain.libraries import LIBRARIES
-from caffe_faults.toolchain.rules import RULES
 
 _TEXT = Path(__file__).with_name("build_errors.txt").read_text("utf-8")
 SAMPLES = re.findall(r"^== ([\w-]+)(!?) \| (.+)\n((?:(?!== ).*\n)+)", _TEXT, re.MULTILINE)
@@ -80,38 +78,13 @@ def test_a_build_failure_ends_in_status_1(cli):
     assert ran.status == 1 and "without -j" in ran.out
 
 
-def test_every_rule_can_be_worded():
-    for rule in RULES:
-        for pattern in (rule.library, rule.given, rule.unless, rule.mostly):
-            re.compile(pattern)
-        known = {"name", "file", "library", "package", "setting"}
-        known |= set(re.compile(rule.pattern).groupindex)
-        texts = [t or "" for cause in rule.causes for t in (cause.text, cause.fix, cause.tell)]
-        fields = string.Formatter().parse(" ".join([*texts, rule.culprit]))
-        assert {name for _, name, _, _ in fields if name} <= known, rule.pattern
-        assert len(rule.causes) == 1 or not rule.sure
-        assert any(re.fullmatch(rule.library or ".*", each.name) for each in LIBRARIES)
-
-
 @pytest.mark.parametrize("problem", get_args(Problem))
 def test_every_problem_has_a_last_resort(problem):
-    conditions = ("library", "given", "unless", "mostly", "in_pycaffe")
-    plain = [r for r in RULES if not any(getattr(r, name) for name in conditions)]
-    assert any(problem in rule.problems and re.search(rule.pattern, "") for rule in plain)
+    assert table().record_of(Incident("new words", lambda _: None, step=problem))
 
 
 def about_building(catalogue):
-    return [f for f in catalogue.faults if any(sign.kind is BuildTrouble for sign in f.signs)]
-
-
-def test_each_faults_own_symptoms_lead_to_it(catalogue):
-    for fault in about_building(catalogue):
-        for symptom in (each for each in fault.symptoms if not each.context):
-            line = symptom.example
-            line = f"a.cpp:1:1: {line}" if "error: " in line[:14] else line
-            line = f"a.proto:1:1: {line}" if line.startswith("Field") else line
-            found = explain_text(line, catalogue)
-            assert [each.fault for each in found[:1]] == [fault.id], line
+    return [f for f in catalogue.faults if f.record and table().is_of_building(f.record.name)]
 
 
 def test_real_compilers_errors_are_diagnosed(managed, catalogue, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from caffe_faults import Silent
-from caffe_faults.catalogue.symptom import LOSS_KINDS
+from caffe_faults.diagnosis.record import LOSS_KINDS
 
 
 def training(losses, start=0):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from caffe_faults.commands.doctor.examination import as_catalogued
+from caffe_faults.diagnosis.refusals import explained
 from caffe_faults.targets.import_failure import explain_import_failure
 from caffe_faults.targets.running.supervisor import SupervisorLost
 
@@ -26,7 +26,7 @@ from caffe_faults.targets.running.supervisor import SupervisorLost
         ("something else", None),
     ],
 )
-def test_what_is_lacking_names_the_fault(error, fault):
+def test_what_is_lacking_names_the_fault(catalogue, error, fault):
     lost = SupervisorLost(log=f"ImportError: {error}\n", returncode=1, spoke=True)
     failure = explain_import_failure(Path("python"), lost, timeout=1)
-    assert as_catalogued(failure.seen, failure.finding).fault == fault
+    assert explained(failure.finding, failure, catalogue.faults).fault == fault

@@ -109,8 +109,8 @@ class Trial:
         if outcome.kind == "wrong":
             result.symptom = outcome.detail
         elif outcome.kind == "died":
-            pattern = judgement.symptom.pattern if judgement.symptom else None
-            result.symptom = next(filter(pattern.search, run.errors)) if pattern else run.ending
+            shown = filter(judgement.symptom.is_in, run.errors) if judgement.symptom else iter(())
+            result.symptom = next(shown, run.ending)
             result.signal, result.layer = run.signal, run.layer
             result.traceback, result.stack = run.traceback, run.stack[:16]
         return result

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...catalogue.experiment.trial import scratch_job
+from ...catalogue.loading import load_catalogue
+from ...diagnosis.refusals import explained
 from ...finding import Culprit, Finding
 from ...reports.files import write_document
 from ...reports.finding import exit_status, finding_json, finding_lines
@@ -13,7 +15,6 @@ from ...targets.request import parse_requests
 from ...targets.target import Target, open_target
 from .. import options
 from . import capabilities, cuda, machine, opencv
-from .examination import as_catalogued
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def main(args: argparse.Namespace) -> int:
             label = target.label
         except ImportFailure as failure:
             label, status = request.label or str(failure.python), 2
-            found = [as_catalogued(failure.seen, failure.finding)]
+            found = [explained(failure.finding, failure, load_catalogue().faults)]
             print(f"{label}: `import caffe` fails")
         found.sort(key=lambda finding: finding.advice)
         for finding in found:

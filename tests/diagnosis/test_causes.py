@@ -1,14 +1,7 @@
-"""The records of what each message means, and how their causes rank with the catalogue's."""
-
-import re
+"""How the causes of a message are told apart and ranked."""
 
 import pytest
 from sample_logs import explain_text
-
-from caffe_faults.catalogue.recognition import faults_met
-from caffe_faults.catalogue.symptom import example_line
-from caffe_faults.diagnosis.mechanisms.knowledge import HOLE, RELATIONS, mechanism_of, mechanisms
-from caffe_faults.observed.log import LoggedCause
 
 FATAL = "F0301 10:00:00.000002 77 "
 PARSER = "[libprotobuf ERROR text_format.cc:1] Error parsing text-format caffe.NetParameter: 4:9: "
@@ -16,49 +9,8 @@ UNPARSED = (
     f"\n{FATAL}upgrade_proto.cpp:88] Check failed: ReadProtoFromTextFile(param_file, param) "
     "Failed to parse NetParameter file: net.prototxt"
 )
+PROGRESS = "I0301 10:00:00.000001 77 solver.cpp:218] Iteration 20, loss = 0.5\n"
 TYPES = "Concat, Convolution, InnerProduct, Pooling, ReLU, Softmax, Split"
-
-
-def test_every_message_finds_its_own_record():
-    for mechanism in mechanisms():
-        for message in mechanism.messages:
-            found = mechanism_of(HOLE.sub("x", message))
-            assert found and found[0] is mechanism, message
-
-
-def test_every_cause_has_words_or_a_fault_that_has_them(catalogue):
-    for mechanism in mechanisms():
-        for cause in mechanism.causes:
-            if cause.why:
-                assert cause.why.endswith(".") and cause.fix.endswith("."), cause
-            else:
-                assert list(faults_met(catalogue.faults, LoggedCause(cause.kind))), cause
-            assert cause.values in ("", *RELATIONS)
-
-
-def test_every_hole_in_the_words_is_filled_whichever_message_matched():
-    for mechanism in mechanisms():
-        always = set.intersection(*(set(HOLE.findall(each)) for each in mechanism.messages))
-        always |= {"left", "right", "ratio"}
-        assert set(HOLE.findall(mechanism.means)) <= always
-        for cause in mechanism.causes:
-            patterns = (cause.says, cause.when, cause.layer, cause.unless, cause.hint)
-            groups = {name for each in patterns for name in re.compile(each).groupindex}
-            assert set(HOLE.findall(cause.why + cause.fix + cause.tell)) <= always | groups, cause
-
-
-def test_no_record_hides_a_fault_from_its_own_example(catalogue):
-    hidden = []
-    for fault in catalogue.faults:
-        for symptom in fault.symptoms:
-            if symptom.line and all(isinstance(line, str) for line in symptom.context):
-                place = "" if re.match(r"\S+:\S+\] ", symptom.line) else "some.cpp:1] "
-                lines = [*map(example_line, symptom.context), FATAL + place + symptom.example]
-                if fault.id not in [
-                    each.fault for each in explain_text("\n".join(lines), catalogue)
-                ]:
-                    hidden.append((fault.id, symptom.name))
-    assert hidden == []
 
 
 @pytest.mark.parametrize(
@@ -135,5 +87,61 @@ def test_a_check_that_nothing_knows_still_has_a_next_step(catalogue):
 def test_an_error_with_no_fatal_line_counts_only_if_training_does_not_go_on(catalogue):
     error = "E0301 10:00:00.000002 77 io.cpp:80] Could not open or find file pictures0.png\n"
     assert "pictures0.png" in explain_text(error, catalogue)[0].cause
-    progress = "I0301 10:00:00.000003 77 solver.cpp:218] Iteration 20, loss = 0.5\n"
-    assert explain_text(error + progress, catalogue) == []
+    assert explain_text(error + PROGRESS, catalogue) == []
+
+
+@pytest.mark.parametrize(
+    ("status", "name", "said"),
+    [
+        (14, "", "several libraries"),
+        (1002, "", "several libraries"),
+        (1007, "", "overflowed"),
+        (2003, "", "aligning"),
+        (2008, "", "refused a shape"),
+        (3002, "", "no code for this shape"),
+        (3006, "", "built for a CUDA"),
+        (4001, "", "GPU memory"),
+        (4003, "CUDNN_STATUS_ALLOC_FAILED", "main memory"),
+        (2, "CUDNN_STATUS_ALLOC_FAILED", "GPU memory"),
+        (4004, "", "GPU memory"),
+        (5003, "", "made on one GPU"),
+    ],
+)
+def test_a_cudnn_status_is_known_by_its_number(catalogue, status, name, said):
+    check = f"status == CUDNN_STATUS_SUCCESS ({status} vs. 0)  {name or 'Unknown cudnn status'}"
+    log = f"{FATAL}cudnn_conv_layer.cu:28] Check failed: {check}"
+    assert said in explain_text(log, catalogue)[0].cause
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train.py: error: the following arguments are required: --grid",
+        "Error using caffe_",
+        "E0301 10:00:00.000002 77 grid.cpp:8] Could not read the grid",
+        "Traceback (most recent call last):",
+        "*** Aborted at 1551434400 (unix time) ***",
+        "caffe: grid.cpp:8: void Warp(): Assertion `rows > 0' failed.",
+        "*** stack smashing detected ***: terminated",
+        "Abort trap: 6",
+    ],
+)
+def test_an_error_line_that_nothing_knows_is_a_finding(catalogue, line):
+    [finding] = explain_text(f"{PROGRESS}{line}\n", catalogue)
+    assert not finding.advice and finding.fix and finding.evidence[-1] in line
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Error: 0.031",
+        "top-1 error: 31%",
+        "libdc1394 error: Failed to initialize libdc1394",
+        "E0301 10:00:00.000002 77 extract_features.cpp:181] Successfully extracted the features!",
+        "E0301 10:00:00.000002 77 common.cpp:114] Cannot create Cublas handle. "
+        "Cublas won't be available.",
+        "Traceback (most recent call last):\n  File 'a.py', line 1\nKeyboardInterrupt",
+    ],
+)
+def test_a_line_that_only_looks_like_an_error_is_none(catalogue, line):
+    assert explain_text(f"{PROGRESS}{line}\n", catalogue) == []

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ..logs.building import BuildError
+
 
 class Library(NamedTuple):
     name: str
@@ -147,17 +149,34 @@ LIBRARIES = (
 )
 
 
-def library_of_file(path: str) -> Library | None:
+_UNKNOWN = Library("", "", "", "the package that provides it")
+
+
+def library_of(error: BuildError) -> Library:
+    found = None
+    if error.problem in ("symbol", "loaded symbol"):
+        # By the function's own name where that tells, and not by the types of its arguments.
+        symbol = readable(error.name)
+        own = re.sub(r"^(?:[\w:]+ )+(?=\w+::)", "", re.split(r"[(<]", symbol)[0])
+        found = _named_in(own) or _named_in(symbol)
+    elif error.problem in ("header", "package"):
+        # Caffe's own headers have such names as caffe/util/hdf5.hpp.
+        found = _of_file("caffe" if error.name.startswith("caffe/") else error.name)
+    elif error.problem in ("library", "shared library"):
+        found = _of_file(re.split(r"[/\\]", error.name)[-1])
+    elif error.problem == "compile":
+        # An error inside a library's header is about that library, whatever it mentions.
+        folder = re.split(r"\binclude[/\\]", error.file or "")
+        inside = _of_file(folder[-1]) if folder[1:] and "caffe" not in folder[-1] else None
+        found = inside or _named_in(error.text.partition("error")[2])
+    return found or _UNKNOWN
+
+
+def _of_file(path: str) -> Library | None:
     return next((each for each in LIBRARIES if re.search(each.files, path, re.IGNORECASE)), None)
 
 
-def library_of_symbol(symbol: str) -> Library | None:
-    """By the function's own name where that tells, and not by the types of its arguments."""
-    own = re.sub(r"^(?:[\w:]+ )+(?=\w+::)", "", re.split(r"[(<]", symbol)[0])
-    return library_in(own) or library_in(symbol)
-
-
-def library_in(text: str) -> Library | None:
+def _named_in(text: str) -> Library | None:
     return next((each for each in LIBRARIES if re.search(each.symbols, text)), None)
 
 

@@ -1,0 +1,70 @@
+"""Walks every record of harness/diagnosis/messages."""
+
+import re
+
+import pytest
+from sample_logs import explain_text
+
+from caffe_faults.diagnosis.table import table
+from caffe_faults.logs.patterns import Regex, compiled
+
+RECORDS = table().records
+CAUSES = [cause for record in RECORDS for cause in record.causes]
+HOLE = re.compile(r"\{(\w+)\}")
+CHECK_WORDS = {"left", "right", "ratio"}
+BUILD_WORDS = {"name", "file", "library", "package", "setting"}
+
+
+def label(record):
+    message = record.messages[0] if record.messages else record.causes[0].name
+    return f"{record.step[0]}: {getattr(message, 'pattern', message) or record.causes[0].why[:40]}"
+
+
+def captures(pattern):
+    return set(HOLE.findall(pattern) if isinstance(pattern, str) else compiled(pattern).groupindex)
+
+
+@pytest.mark.parametrize("record", [each for each in RECORDS if each.log], ids=label)
+def test_its_real_log_leads_diagnose_to_it(record, catalogue):
+    first = explain_text(record.log, catalogue)[0]
+    assert first.observation in record.causes, first.cause
+    assert first.evidence and first.fix
+
+
+def test_every_hole_in_the_words_is_filled_whichever_message_matched():
+    for record in (each for each in RECORDS if not each.lookup):
+        known = set.intersection(*map(captures, record.messages or [""]))
+        known |= CHECK_WORDS if "run" in record.step else BUILD_WORDS
+        assert set(HOLE.findall(record.means + record.culprit)) <= known, label(record)
+        for cause in record.causes:
+            own = known.union(*map(captures, [*cause.says, *cause.when, *cause.layer]))
+            assert set(HOLE.findall(cause.why + cause.fix + cause.tell)) <= own, label(record)
+
+
+def test_every_regular_expression_compiles():
+    """They are compiled only when a log needs them."""
+    symptoms = [symptom for cause in CAUSES for symptom in cause.symptoms]
+    values = [value for each in (*RECORDS, *CAUSES, *symptoms) for value in vars(each).values()]
+    lazy = [x for value in values if isinstance(value, list) for x in value if isinstance(x, Regex)]
+    assert len([compiled(each) for each in lazy]) > 100
+
+
+def test_no_cause_is_worded_twice():
+    names = {}
+    for cause in CAUSES:
+        assert cause.why.endswith(".") and cause.fix.endswith((".", "{setting}")), cause.why
+        assert names.setdefault(cause.why, cause.name or cause) == (cause.name or cause), cause.why
+    named = [name for name in names.values() if isinstance(name, str)]
+    assert len(set(named)) == len(named)
+
+
+def test_every_symptom_belongs_to_one_fault(catalogue):
+    owners = [symptom.cause for fault in catalogue.faults for symptom in fault.symptoms]
+    for cause in CAUSES:
+        assert sum(each is cause for each in owners) == len(cause.symptoms), cause.name
+
+
+def test_a_built_in_fault_leaves_its_error_messages_to_the_table(catalogue):
+    for fault in catalogue.faults:
+        assert all(symptom.cause or symptom.silent for symptom in fault.symptoms), fault.id
+        assert "{" not in re.sub(r"\w \{", "", fault.cause + fault.fix), fault.id
