@@ -16,7 +16,7 @@ from ....job.tally import Tally
 from ....reports.wording import counted
 from .labels import report_range
 
-_WITHOUT_DATA = ("Input", "DummyData", "MemoryData")
+_WITHOUT_DATA = ("input", "memory", "filler")
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ def _wanted(bench: Bench, number: int, layout: NetLayout) -> Iterator[_Sample]:
     sources = [
         index
         for index, layer in enumerate(layers)
-        if layer.is_source and not datasets[index] and layer.type not in _WITHOUT_DATA
+        if layer.is_source and not datasets[index] and layer.role not in _WITHOUT_DATA
     ]
 
     def unscanned(use: LabelUse) -> bool:
-        if use.writer is None or layers[use.writer].type in ("Input", "MemoryData"):
+        if use.writer is None or layers[use.writer].record.is_given:
             return False
         if use.in_boxes:  # only in a record is it plain which number is the class
             return False

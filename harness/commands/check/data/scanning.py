@@ -21,7 +21,6 @@ from .labels import report_classes, report_range
 from .odd_records import Feed, report_odd_records
 
 _RECORDS_WORTH_A_BAR = 2000
-_RECURRENT = ("LSTM", "RNN")  # their data is in order on purpose
 
 
 def scan_data(
@@ -48,7 +47,7 @@ def scan_data(
 def _scan(report: Report, feed: Feed, uses: list[LabelUse]) -> Survey:
     plan, net, layer, dataset = feed.plan, feed.net, feed.layer, feed.dataset
     tallies: dict[int, list[Tally]] = defaultdict(list)
-    losses_last = sorted(uses, key=lambda use: use.layer.type == "Accuracy")[::-1]
+    losses_last = sorted(uses, key=lambda use: use.layer.role == "metric")[::-1]
     for use in {(use.top, use.allowed, use.pictures): use for use in losses_last}.values():
         tallies[use.top].append(Tally(use))
     try:
@@ -70,7 +69,8 @@ def _scan(report: Report, feed: Feed, uses: list[LabelUse]) -> Survey:
     report_odd_records(report, feed, survey)
 
     trains = plan.trains and net is plan.nets[0]
-    ordered = dataset.shuffled or any(each.type in _RECURRENT for each in net.layers)
+    # A recurrent net's data is in order on purpose.
+    ordered = dataset.shuffled or any(each.record.recurrent for each in net.layers)
     update = (layer.batch_size or 1) * plan.iter_size
     for tally in (tally for own in tallies.values() for tally in own):
         if report_range(report, tally, source):
