@@ -142,6 +142,11 @@ def test_a_mask_among_the_weights_takes_no_blame(job, regression, trace):
     assert trace(weights="mask").status == 0
 
 
+def test_a_record_that_overflows_a_batchs_variance_is_named(regression, trace):
+    regression(layer("h", "BatchNorm", "x"), {14: 1e30})
+    assert place(trace().event) == ("record", 3, "h", "forward", 14)
+
+
 SOFT = layer("prob", "Softmax", "fc")
 SOFTMAX_LOSS = layer("loss", "SoftmaxWithLoss", ("fc", "label"))
 TINY = 'weight_filler { type: "gaussian" std: 0.0001 }'

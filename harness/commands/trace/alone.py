@@ -147,7 +147,7 @@ def _where(event: Event, told: dict[str, Any]) -> str:
         clamp = told["clamp"]
         return (
             f"From iteration {event.iteration}, the loss of layer {event.clamped.name} is stuck at "
-            f"{clamp['limit']:.6g}, the most that it gives, for {clamp['share']:.0%} of the labels "
+            f"{clamp['limit']:.6g}, the most that a label counts, for {clamp['share']:.0%} of the labels "
             f"in the last {counted(clamp['count'], 'iteration')}."
         )
     if not layer:
@@ -189,7 +189,7 @@ def _why(event: Event, told: dict[str, Any]) -> tuple[str, str]:
         )
     if event.clamped:
         return (
-            "It is so with the first weights too, so the rate is not the cause.",
+            "It is so with the first weights too, before the rate plays a part.",
             "Scale the input to about -1..1, start from smaller weights, and check the labels.",
         )
     if told.get("one_batch"):

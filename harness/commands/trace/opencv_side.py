@@ -87,7 +87,7 @@ class OpenCvSide:
             return "OpenCV reads no HDF5 weights. Load them in pycaffe, and call net.save()."
         if self._job.weights and unloaded:
             return f"OpenCV runs no fillers, and --weights has nothing for {listed(unloaded)}."
-        return "Try net.enableFusion(False), and give each layer a name and tops of its own."
+        return "Remove inputs and tops that nothing reads, or try net.enableFusion(False)."
 
     def _origin(self, blob: str, reader: int) -> tuple[object, ...]:
         """Its name in the recording."""

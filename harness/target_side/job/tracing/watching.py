@@ -168,7 +168,8 @@ class Watch(object):
             told = clamp.told()
             if told:
                 first.look(clamp.batch)
-                return dict(told, at_first_weights=clamp.share() >= told["share"] / 2)
+                at_first = told["since"] == self.start or clamp.share() >= told["share"] / 2
+                return dict(told, at_first_weights=at_first)
         return None
 
     def _rows(self, now, bad):
@@ -181,12 +182,14 @@ class Watch(object):
         if 0 < len(bad["rows"]) < size == bad["shape"][0]:
             return list(bad["rows"])
 
-        def fails_alone(row):
-            # type: (int) -> bool
-            batch = {k: v[[row] * size] if v.ndim else v for k, v in now.batch.items()}
-            return bool(now.look(batch).harm)
+        def fails(rows):
+            # type: (list[int]) -> bool
+            return bool(now.look({k: v[rows] if v.ndim else v for k, v in now.batch.items()}).harm)
 
-        return [0] if size == 1 else list(filter(fails_alone, range(size)))
+        every = list(range(size))
+        alone = [row for row in every if fails([row] * size)]
+        # A batch of one row has no variance to overflow, so a neighbour then takes its place.
+        return alone or [r for r in every if not fails([n - (n == r) for n in every])][:1]
 
 
 def pull_numbers(task):
