@@ -23,18 +23,17 @@ def given_blobs(net: Net) -> list[str]:
 
 def wiring(plan: Plan) -> dict[str, Any]:
     net = plan.nets[0]
+    last_reader = {name: n for n, layer in enumerate(net.layers) for name in layer.param.bottom}
+    layers = [_facts(layer, net) for layer in net.layers]
+    for number, facts in enumerate(layers):
+        tops = enumerate(facts["tops"])
+        facts["outputs"] = [index for index, top in tops if last_reader.get(top, 0) <= number]
     return {
-        "layers": [_facts(net, number) for number in range(len(net.layers))],
+        "layers": layers,
         "inputs": list(net.header.input),
         "fed": net.fed_blobs,
         "forces_backward": net.header.force_backward,
     }
-
-
-def outputs(net: Net, number: int) -> list[int]:
-    """Those of a layer's tops that no later layer reads."""
-    read = {name for later in net.layers[number + 1 :] for name in later.param.bottom}
-    return [index for index, top in enumerate(net.layers[number].param.top) if top not in read]
 
 
 def _clamp(layer: Layer) -> dict[str, Any] | None:
@@ -46,15 +45,13 @@ def _clamp(layer: Layer) -> dict[str, Any] | None:
     return {"least": least, "axis": axis, "ignored": ignored}
 
 
-def _facts(net: Net, number: int) -> dict[str, Any]:
-    layer = net.layers[number]
+def _facts(layer: Layer, net: Net) -> dict[str, Any]:
     param, record = layer.param, layer.record
     training = param.phase == 0 if param.HasField("phase") else net.phase == "TRAIN"
     return {
         "name": layer.name,
         "bottoms": list(param.bottom),
         "tops": list(param.top),
-        "outputs": outputs(net, number),
         "clamp": _clamp(layer),
         "in_place": layer.in_place,
         "source": layer.is_source,

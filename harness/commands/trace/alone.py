@@ -147,8 +147,8 @@ def _where(event: Event, told: dict[str, Any]) -> str:
         clamp = told["clamp"]
         return (
             f"From iteration {event.iteration}, the loss of layer {event.clamped.name} is stuck at "
-            f"{clamp['limit']:.6g}, the most that a label counts, for {clamp['share']:.0%} of the labels "
-            f"in the last {counted(clamp['count'], 'iteration')}."
+            f"{clamp['limit']:.6g}, the most that a label counts, for {clamp['share']:.0%} of "
+            f"the labels in the last {counted(clamp['count'], 'iteration')}."
         )
     if not layer:
         ending = "is not finite" if told["broken"] else "leaps, and it does not come back"

@@ -18,7 +18,7 @@ from ...finding import Finding
 from ...job import editing
 from ...job.bench import TASKS_PACKAGE, Bench
 from ...job.model import Layer, Plan
-from ...job.wiring import outputs, wiring
+from ...job.wiring import wiring
 from ...layers.scaffolding import identity
 from ...reports.wording import listed
 from .caffe_side import Told
@@ -134,7 +134,7 @@ class OpenCvSide:
             "outputs": [
                 (number, index, *writers[layer.param.top[index]])
                 for number, layer in enumerate(net.layers)
-                for index in outputs(net, number)
+                for index in self._task["layers"][number]["outputs"]
             ],
         }
 
