@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..builds import managed
 from ..builds.cache import cache_root
 from ..builds.installation import BuildOptions
 from ..catalogue.loading import built_in_folder
@@ -94,6 +95,7 @@ RUN: Options = {
     **GENERATE,
     "--device": {"choices": ("cpu", "gpu", "all"), "default": "all", "help": "(default all)"},
     "--require-gpu": _flag("fail unless the GPU cases ran on a physical GPU"),
+    "--strict": _flag("fail on different-symptom"),
     "--artifacts": place("DIR", "keep the folders of failed runs here", OutputFolder),
     "--baseline": place("FILE", "compare with this baseline or report; a regression fails"),
     "--save-baseline": place("FILE", "write a small, stable baseline to commit", OutputFile),
@@ -137,7 +139,21 @@ def _own_files() -> Iterator[Path]:
     yield from (Path(__file__).parents[1], built_in_folder(), Path(sys.executable), cache_root())
 
 
-def build_options(args: argparse.Namespace) -> BuildOptions:
+def refuse_unused(args: argparse.Namespace, group: Options, why: str) -> None:
+    for flag, settings in group.items():
+        if flag != "--offline" and getattr(args, value_name(flag)) not in (
+            False,
+            settings.get("default"),
+        ):
+            raise CannotRun(f"{flag} would do nothing: {why}.")
+
+
+def build_options(args: argparse.Namespace, targets: list[str | None]) -> BuildOptions:
+    """Refuses those that none of the `targets` has a use for. None is the default target."""
+    if args.python and not any(map(_takes_python, targets)):
+        raise CannotRun("--python is for a build tree, or a source build other than source-py27.")
+    if args.cuda_arch and not {"cuda", "cuda-cudnn"} & {*targets}:
+        raise CannotRun("--cuda-arch is only for the cuda and cuda-cudnn builds.")
     return BuildOptions(
         offline=args.offline,
         source_tree=args.source_tree,
@@ -147,11 +163,21 @@ def build_options(args: argparse.Namespace) -> BuildOptions:
     )
 
 
+def _takes_python(target: str | None) -> bool:
+    from ..targets.locate import default_target
+
+    where = target or default_target()
+    if where in managed.NAMES:
+        return where not in ("conda", "source-py27")
+    return not shutil.which(os.path.expanduser(where))  # an interpreter is its own Python
+
+
 def target_options(args: argparse.Namespace) -> TargetOptions:
     if args.opencv_core and not args.opencv_core.is_file():
         raise CannotRun(f"--opencv-core {args.opencv_core} is not a file. Give the library itself.")
+    against = [side.rpartition("=")[2]] if (side := getattr(args, "against", None)) else []
     return TargetOptions(
-        build_options(args),
+        build_options(args, [each.where for each in parse_requests(args.caffe or [])] + against),
         args.timeout,
         args.cold,
         args.opencv_core,

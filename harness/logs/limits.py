@@ -2,7 +2,6 @@
 
 LOG_BYTES = 16 << 30  # after decompression
 LINE_BYTES = 16 << 20
-COMPRESSION_LAYERS = 3
 STATUS_FILE_BYTES = 256 << 20
 
 # Beyond these, input is not refused but read in part.

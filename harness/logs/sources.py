@@ -1,16 +1,22 @@
 """Gets the text to explain from a file, standard input or a DIGITS job folder."""
 
+import bz2
+import gzip
+import lzma
 import os
 import re
 import sys
+import zlib
 from pathlib import Path
+from typing import IO, Any
 
 from ..errors import CannotRun
 from . import limits
 from .condensing import condense
-from .decoding import Readable, check_size, text_blocks
+from .decoding import check_size, text_blocks
 
 _LOG, _STATUS = "caffe_output.log", "status.pickle"
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _JOB_NAME = re.compile(r"\d{8}-\d{6}-[0-9a-f]{4}")
 _ERROR_CODE = re.compile(rb"error code (-?\d{1,3})")
 
@@ -25,11 +31,19 @@ def read_source(place: str) -> str:
         return read_stream(sys.stdin.buffer, "Standard input")
     try:
         return _read_job(Path(place)) if os.path.isdir(place) else _read_file(Path(place))
-    except OSError as error:
-        raise CannotRun(f"Cannot read {error.filename or place}: {error.strerror}.") from None
+    except EOFError:
+        raise CannotRun(
+            f"{place} is compressed and cut short, so the log's end is missing. Copy it again, or "
+            "pipe what can be unpacked into `caffe-faults diagnose -`."
+        ) from None
+    except (OSError, zlib.error, lzma.LZMAError) as error:
+        reason = getattr(error, "strerror", None) or f"it is damaged, or not compressed ({error})"
+        raise CannotRun(
+            f"Cannot read {getattr(error, 'filename', 0) or place}: {reason}."
+        ) from None
 
 
-def read_stream(stream: Readable, name: str) -> str:
+def read_stream(stream: IO[bytes], name: str) -> str:
     return condense(text_blocks(stream, name))
 
 
@@ -48,8 +62,8 @@ def files_read(place: str) -> list[Path]:
 
 
 def _read_file(path: Path) -> str:
-    with open(path, "rb") as stream:
-        check_size(os.fstat(stream.fileno()).st_size, str(path))
+    check_size(path.stat().st_size, str(path))
+    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
         return read_stream(stream, str(path))
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from ..commands import options, spellings
+from ..errors import CannotRun
+from ..reports.files import streams_to
 from ..reports.outputs import EmptiedFolder, OutputFile
 
 # Their flags, and where each keeps its value.
@@ -29,6 +31,9 @@ def check_paths(config: pytest.Config, parsed: argparse.Namespace, case_files: l
     if hasattr(parsed, "log_file"):
         log = parsed.log_file or config.getini("log_file")
         theirs["log-file"] = log and os.path.abspath(log)
+    for flag, path in theirs.items():
+        if path and os.path.isfile(path) and streams_to(path):  # pytest would empty it
+            raise CannotRun(f"--{flag} {path} would overwrite a log in use. Give another name.")
     vars(args).update({flag: OutputFile(path) for flag, path in theirs.items() if path})
     args.basetemp = parsed.basetemp and EmptiedFolder(os.path.abspath(parsed.basetemp))
 

@@ -35,7 +35,7 @@ def read_settings(config: pytest.Config) -> Settings:
         requests=parse_requests(args.caffe or []),
         target_options=options.run_options(args),
         device=args.device,
-        strict=bool(config.getoption("strict", False)),  # pytest's own option
+        strict=args.strict or bool(config.getoption("strict", False)),  # pytest has one too
         require_gpu=args.require_gpu,
         bisect=args.bisect,
         artifacts=args.artifacts,

@@ -29,7 +29,7 @@ class Located:
 
 
 def locate(request: TargetRequest, options: BuildOptions) -> Located:
-    where = request.where or _default_target()
+    where = request.where or default_target()
     label = request.label or where
     if where in managed.NAMES:
         return Located(label, "managed", managed.ensure_build(where, options))
@@ -56,7 +56,7 @@ def _executable(name: str, role: str) -> Path:
     )
 
 
-def _default_target() -> str:
+def default_target() -> str:
     if root := os.environ.get("CAFFE_ROOT"):
         return os.path.abspath(os.path.expanduser(root))
     for python in dict.fromkeys(filter(None, map(shutil.which, ("python", "python3", "python2")))):

@@ -32,7 +32,7 @@ JOB_READS = [
 LINES = {
     "run": ([*CONDA, "-k", "max-iter-missing and trigger"], []),
     "list": ([], []),
-    "show": (["max-iter-missing", *CONDA], []),
+    "show": (["max-iter-missing", *CONDA, "--out", "shown"], []),
     "doctor": (CONDA, []),
     "diagnose": (["digits"], ["digits/caffe_output.log", "digits/status.pickle"]),
     "check": (JOB, JOB_READS),
@@ -246,6 +246,41 @@ def test_earlier_reports_beside_the_inputs_are_replaced(folder):
 def test_the_job_of_a_command_to_diagnose_is_an_input(attempt):
     line = ["diagnose", "--json", "list.txt", "--", "true", "--solver=solver.prototxt"]
     assert "would overwrite" in attempt(line)[1]
+
+
+def test_a_python_layer_may_read_any_file(attempt):
+    assert "Python layer may use" in attempt(["check", *JOB, "--json", "in.npy"])[1]
+
+
+@pytest.mark.parametrize("name", ["pictures/a b.png", "train.h5", "snap_iter_2.caffemodel"])
+def test_a_job_without_one_has_its_files_found(folder, name):
+    net = (folder / "net.prototxt").read_text().replace("module:", "other:")
+    (folder / "plain.prototxt").write_text(net)
+    (folder / "plain.solver").write_text('net: "plain.prototxt" snapshot_prefix: "snap"')
+    (folder / name).write_text("mine")
+    status, printed = run_forked(["check", "-solver=plain.solver", "--json", name], folder)
+    assert status == 2 and "which this command reads" in printed
+
+
+def test_pytest_never_empties_the_log_of_a_run(attempt):
+    line = ["run", *LINES["run"][0], "--junitxml=/dev/stdout"]
+    assert "would overwrite a log in use" in attempt(line)[1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "show oom-kill --device gpu",
+        "show oom-kill --caffe conda",
+        "build conda --cuda-arch 53",
+        "build source-py27 --python python3",
+        f"doctor --caffe {sys.executable} --python python3",
+        "run --caffe conda --cuda-arch 53",
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(line, tmp_path):
+    status, printed = run_forked(line.split(), tmp_path)
+    assert status == 2 and line.split()[-2] in printed
 
 
 def test_a_log_on_standard_input_is_an_input(tmp_path):

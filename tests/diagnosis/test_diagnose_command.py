@@ -120,20 +120,18 @@ def test_the_folder_of_all_jobs_is_refused_with_one_to_try(diagnose, job):
 
 def tar():
     archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w:gz") as out:
+    with tarfile.open(fileobj=archive, mode="w") as out:
         out.addfile(tarfile.TarInfo("train.log"))
     return archive.getvalue()
 
 
-PACKED = gzip.compress(HEALTHY.encode())
 BAD_FILES = {
     "No such file": None,
     "holds no text": b" \n\n",
     "a binary file": random.Random(0).randbytes(5000),
-    "a zip archive": b"PK\3\4 and so on",
-    "a tar archive": tar(),
-    "cut short": PACKED[:-30],
-    "damaged": PACKED[:-8] + bytes(8),
+    "or an archive": b"PK\3\4 and so on",
+    "give the log inside": tar(),
+    "is compressed": gzip.compress(HEALTHY.encode()),
 }
 
 

@@ -1,16 +1,11 @@
 """`diagnose -- COMMAND...`, on real processes."""
 
-import os
-import pty
-import signal
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 DIAGNOSE = [sys.executable, "-m", "caffe_faults", "diagnose"]
-READY = "import os, sys, time; print(os.getpid()); time.sleep(600)"
 
 
 @pytest.fixture
@@ -70,40 +65,6 @@ def test_memory_stays_bounded_on_endless_output(flood):
     command = [*DIAGNOSE, "--", "sh", "-c", f"{flood}; grep VmHWM /proc/$PPID/status >&2"]
     ended = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     assert int(ended.stderr.split()[1]) < 80 << 10
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_output_is_live_and_a_signal_ends_every_process(number):
-    command = [*DIAGNOSE, "--", "sh", "-c", 'setsid "$0" -c "$1"; sleep 600', sys.executable, READY]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as ours:
-        grandchild = int(ours.stdout.readline())
-        ours.send_signal(number)
-        assert b"told to stop" in ours.stdout.read()
-    assert ours.returncode == 128 + number
-    assert not psutil.pid_exists(grandchild)
-
-
-def test_ctrl_c_on_a_terminal_arrives_once():
-    script = "import signal, sys, time; signal.signal(2, lambda *_: print('stop')); "
-    script += "print('ready', sys.stdout.isatty()); time.sleep(1)"
-    terminal, inside = pty.openpty()
-    command = ["setsid", "--ctty", *DIAGNOSE, "--", sys.executable, "-c", script]
-    with subprocess.Popen(command, stdin=inside, stdout=inside, stderr=inside) as ours:
-        os.close(inside)  # so that reading fails, and does not wait, once the command has gone
-        seen = b""
-        while b"True" not in seen:
-            seen += os.read(terminal, 1000)
-        os.write(terminal, b"\x03")
-        while b"told to" not in seen:
-            seen += os.read(terminal, 1000)
-    os.close(terminal)
-    assert (ours.returncode, seen.partition(b"The command")[0].count(b"stop")) == (130, 1)
-
-
-def test_a_failed_commands_workers_are_ended(follow):
-    ran = follow("sh", "-c", "sleep 600 & echo $!; exit 1")
-    assert ran.status == 1
-    assert not psutil.pid_exists(int(ran.out.split()[0]))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import lzma
 import random
 
 import pytest
@@ -74,36 +75,34 @@ def test_zeros_left_by_log_rotation_are_not_a_line(catalogue):
     assert explain_text(read(log), catalogue)[0].fault == "oom-kill"
 
 
-def nested(times):
-    return gzip.compress(nested(times - 1)) if times else b"Killed\n"
-
-
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (gzip.compress(b"Iteration 1, loss = 2\n" * 200_000), "over the limit of 4 MiB"),
+        (b"Iteration 1, loss = 2\n" * 200_000, "over the limit of 4 MiB"),
         (b"x" * (2 << 20), "a line of over 1 MiB"),
         (b"x" * ((1 << 20) + 1) + b"\n", "a line of over 1 MiB"),
-        (nested(4), "compressed more than 3 times"),
+        (gzip.compress(b"Killed\n"), "is compressed"),
     ],
-    ids=["size", "line", "line-by-one", "nesting"],
+    ids=["size", "line", "line-by-one", "piped-gzip"],
 )
 def test_input_beyond_a_limit_is_refused(data, reason):
     with pytest.raises(CannotRun, match=f"train.log .*{reason}"):
         read(data)
 
 
-def test_nesting_at_the_limit_is_read():
-    assert read(nested(3)) == "Killed\n"
-
-
 def test_a_line_at_the_limit_is_read():
     assert read(b"x" * (1 << 20) + b"\nKilled\n").endswith("Killed\n")
 
 
-@pytest.mark.parametrize("compress", [bz2.compress, gzip.compress])
-def test_any_level_of_compression_is_read(compress):
-    assert {read(compress(b"Killed\n", level)) for level in range(1, 10)} == {"Killed\n"}
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_a_compressed_file_is_read_by_its_name(tmp_path, suffix, module):
+    path = tmp_path / f"train.log.{suffix}"
+    path.write_bytes(packed := module.compress(b"Killed\n"))
+    assert read_source(str(path)) == "Killed\n"
+    for data, reason in ((packed[:-9], "cut short"), (b"Killed\n" * 9, "not compressed")):
+        path.write_bytes(data)
+        with pytest.raises(CannotRun, match=f"train.log.*{reason}"):
+            read_source(str(path))
 
 
 def test_a_file_beyond_the_limit_is_refused_unread(tmp_path):

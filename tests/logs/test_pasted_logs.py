@@ -1,11 +1,8 @@
 """Seeded properties of the log reader: however a log was pasted or saved, the answer is one."""
 
-import bz2
-import gzip
 import html
 import io
 import json
-import lzma
 import re
 
 import pytest
@@ -68,8 +65,7 @@ LAYOUTS = {
     "docker-json": each_line(lambda line: json.dumps({"log": f"{line}\n"}, separators=",:")),
 }
 CHANGES = WORDING | MARGINS | LAYOUTS
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-COMPRESSIONS = [bytes, gzip.compress, bz2.compress, lambda data: lzma.compress(data, preset=0)]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 
 
 def explain(data):
@@ -94,14 +90,20 @@ def test_each_change_keeps_every_answer(change):
     st.lists(st.sampled_from(list(MARGINS)), max_size=3),
     st.lists(st.sampled_from(list(LAYOUTS)), max_size=1),
     st.sampled_from(ENCODINGS),
-    st.sampled_from(COMPRESSIONS),
 )
-def test_changes_combine(sample, wording, margins, layout, encoding, compress):
+def test_changes_combine(sample, wording, margins, layout, encoding):
     log = sample.log
     for change in (*wording, *margins, *layout):
         log = CHANGES[change](log)
     clean = answer(sample.log.encode())
-    assert answer(compress(log.encode(encoding))) == clean
+    assert answer(log.encode(encoding)) == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-be", "cp1252", "gbk"])
+def test_caffes_own_words_are_read_in_an_unmarked_encoding(encoding):
+    for sample in SAMPLES.values():
+        log = sample.log.encode("ascii", "ignore")
+        assert answer(log.decode().encode(encoding)) == answer(log), sample
 
 
 @seeded

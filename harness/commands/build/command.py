@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    installation = managed.ensure_build(args.name, options.build_options(args))
+    installation = managed.ensure_build(args.name, options.build_options(args, [args.name]))
     if not args.offline:
         _prefetch(installation)
     # Alone on standard output, for scripts.

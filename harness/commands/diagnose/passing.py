@@ -27,7 +27,9 @@ class Passage:
             if ours not in self._inlets and ours in (alike := streams_to(ours)):
                 outlet, inlet = _channel_like(ours)
                 self._destinations[outlet] = ours
-                self._inlets |= dict.fromkeys(alike, inlet)
+                # Any other may be the way to the keyboard.
+                others = [n for n in alike if n in (1, 2) or (n and not os.isatty(n))]
+                self._inlets |= dict.fromkeys(others, inlet)
         self.resize()
 
     def connect(self) -> None:

@@ -13,7 +13,6 @@ from ..statuses import BISECT_ABORT, BISECT_SKIP
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_options(parser, options.RUN)
-    parser.add_argument("--strict", action="store_true", help="fail on different-symptom")
     parser.epilog = "Other options go to pytest, such as -k EXPRESSION, -n auto and --junitxml."
 
 

@@ -14,16 +14,21 @@ from ...reports.outputs import NewFolder
 from .. import options
 
 _LABEL_WIDTH = 10
+_FOR_OUT: options.Options = {
+    "--device": {"choices": DEVICES, "help": "(default: the CPU, where it shows)"},
+    **options.TARGET,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="a fault, as `list` names it")
     parser.add_argument("--out", metavar="DIR", type=NewFolder, help="write its reproducers here")
-    parser.add_argument("--device", choices=DEVICES, help="(default: the CPU, where it shows)")
-    options.add_options(parser, options.CASES, options.TARGET)
+    options.add_options(parser, options.CASES, _FOR_OUT)
 
 
 def main(args: argparse.Namespace) -> int:
+    if not args.out:
+        options.refuse_unused(args, _FOR_OUT, "without --out, no Caffe is run")
     catalogue = load_catalogue(args.cases or [])
     entry = catalogue.find(args.id)
     print(f"{entry.id}: {entry.title}\n")
