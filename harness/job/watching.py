@@ -91,7 +91,7 @@ def _event(bench: Bench, plan: Plan, told: dict[str, Any]) -> Event | None:
     else:
         event = Event(told["iteration"], "unknown")
 
-    if outlier and plan.trains and event.cause in ("rate", "drift", "update"):
+    if told.get("outlier_pulls") and plan.trains and event.cause in ("rate", "drift", "update"):
         makers = [n for n, layer in enumerate(net.layers) if outlier["blob"] in layer.param.top]
         batch, row = outlier["pass_number"], outlier["row"]
         record = find_record(bench, plan, makers[0], batch, row) if makers else None

@@ -274,9 +274,9 @@ def test_opencv_is_told_where_it_parts_from_caffe(job, trace):
     ]
 
 
-@pytest.mark.parametrize("blob", ["data", "tanh"])
-def test_opencv_is_given_the_rules_that_it_ignores(job, trace, blob):
-    twice = layer("twice", "Power", blob, blob, "power_param { scale: 2 } include { phase: TRAIN }")
+@pytest.mark.parametrize(("blob", "top"), [("data", "data"), ("tanh", "tanh"), ("tanh", "more")])
+def test_opencv_is_given_the_rules_that_it_ignores(job, trace, blob, top):
+    twice = layer("twice", "Power", blob, top, "power_param { scale: 2 } include { phase: TRAIN }")
     layers = [twice, layer("tanh", "TanH", "data")]
     job.net(inputs(data=(2, 4, 6, 6)), *(layers if blob == "data" else layers[::-1]))
     (finding,) = trace(OpenCv(), **MODEL).report.findings

@@ -127,6 +127,12 @@ def test_a_mask_takes_no_blame(masked, trace):
     assert trace().event.cause == "rate"
 
 
+@pytest.mark.parametrize("value", [-np.inf, -1e9])
+def test_a_mask_in_a_few_records_is_no_outlier(masked, trace, value):
+    masked(lambda x, mask: x[::5, 0].fill(value), base_lr=10)
+    assert trace().event.cause == "rate"
+
+
 @pytest.mark.parametrize("record", [3, 42])
 def test_a_bad_record_is_found_beside_a_mask(masked, trace, record):
     masked(lambda x, mask: x[record].fill(np.nan))

@@ -123,19 +123,22 @@ class OpenCvSide:
                 out.writelines(path.read_bytes() for path in pieces)
         writers: dict[str, tuple[str, int]] = {}  # of each blob, the last in the file
         seen: Counter[str] = Counter()
-        for layer in sorted([*job.layers, *job.left_out], key=lambda each: each.path):
-            name = f"{layer.name}_{seen[layer.name]}" if seen[layer.name] else layer.name
-            seen[layer.name] += 1
-            writers |= {top: (name, index) for index, top in enumerate(layer.param.top)}
+        for last in sorted([*job.layers, *job.left_out], key=lambda each: each.path):
+            name = f"{last.name}_{seen[last.name]}" if seen[last.name] else last.name
+            seen[last.name] += 1
+            writers |= {top: (name, index) for index, top in enumerate(last.param.top)}
+        ends = [
+            (number, index, *writers[layer.param.top[index]])
+            for number, layer in enumerate(net.layers)
+            for index in self._task["layers"][number]["outputs"]
+        ]
+        if last in job.left_out and last.param.top:  # which a plain net.forward() gives
+            ends += [(number, index, name, 0) for number, index, _, _ in ends[-1:]]
         return {
             "text": request.resolve(request.entry),
             "weights": weights,
             "inputs": [(blob, ("fed", index)) for index, blob in enumerate(net.fed_blobs)],
-            "outputs": [
-                (number, index, *writers[layer.param.top[index]])
-                for number, layer in enumerate(net.layers)
-                for index in self._task["layers"][number]["outputs"]
-            ],
+            "outputs": ends,
         }
 
     def _write_weights(self, number: int) -> Path:

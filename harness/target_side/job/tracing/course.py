@@ -28,6 +28,7 @@ class Course(object):
         self._high = 0  # iterations in a row with a runaway loss
         self._usual = dict.fromkeys(measured, 0.0)
         self._outlier = None  # type: dict[str, Any] | None
+        self.outlying_batch = None  # type: dict[str, Any] | None
 
     @property
     def is_lost(self):
@@ -44,7 +45,7 @@ class Course(object):
             outlier = self._outlier_in(name, batch[name])
             if outlier and not (self._outlier or self._high) and self._leaps(loss):
                 outlier.update(iteration=iteration, felt=iteration, pass_number=pass_number)
-                self._outlier = outlier
+                self._outlier, self.outlying_batch = outlier, batch
         if self._count % self._stride == 0:
             self._curve.append([iteration, loss])
             if len(self._curve) > _POINTS:

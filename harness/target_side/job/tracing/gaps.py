@@ -13,7 +13,7 @@ MYPY = False
 if MYPY:
     from typing import Any
 
-_SAMPLE = 4096
+_SAMPLE = 512
 _TRANSFORMED = 8  # times the rounding of a plain sum, for a convolution by Winograd or FFT
 
 

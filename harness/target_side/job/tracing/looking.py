@@ -108,6 +108,12 @@ class Look(object):
             flaw = max(causes[::-1], key=lambda each: each.kind)
         return flaw
 
+    def pull(self):
+        # type: () -> float
+        """The size of the largest of the weights' gradients."""
+        ends = [abs(end) for each in self.ranges for end in each.get("weight_gradients", ())]
+        return np.inf if self.harm else float(max(ends or [0]))
+
     def _backward(self, stepper):
         # type: (Stepper) -> None
         stepper.clear_gradients()

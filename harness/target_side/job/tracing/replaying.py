@@ -69,7 +69,8 @@ class Replay(object):
         """Each layer gets the reference's input for "forward", and this side's for "inherited"."""
         self.feed(batch)
         for step in self.stepper.steps:
-            if not batch and not self.set_weights(step):
+            stale = kind == "forward" or step.facts["may_change_weights"]
+            if stale and not batch and not self.set_weights(step):
                 return False
             changing = step.weights if step.facts["may_change_weights"] else []
             before = [np.array(values(blob)) for blob in changing]
@@ -107,8 +108,8 @@ class Replay(object):
                     self._hold(step, "backward", (batch, "sum", index))
                 if self.store.has(batch, "drawn", step.number, index):
                     gradient(blob)[...] = self.store.get(batch, "drawn", step.number, index)
-            pulls = [gradient(blob) for blob in step.tops]
-            pull = sum(usual_size(array) * np.count_nonzero(array) for array in pulls)
+            pulls = [gradient(blob) for blob in step.tops if not step.facts["linear"]]
+            pull = sum(usual_size(array) * np.count_nonzero(array != 0) for array in pulls)
             undropped = np.array(pulls[0]) if step.facts["drops"] else None
             self.stepper.backward(step)
             for index in step.awaited:

@@ -112,7 +112,8 @@ class Stepper(object):
     def forward(self, step, run=True):
         # type: (Step, bool) -> None
         """With the splits that come before it. Those run even where the layer does not."""
-        tell(layer=step.number)
+        if run:
+            tell(layer=step.number)
         first, last = self._starts[step.number], step.place - (not run)
         if first <= last:
             self.net._forward(first, last)

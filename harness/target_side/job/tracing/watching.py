@@ -20,6 +20,7 @@ if MYPY:
     from typing import Any
 
 _OTHER_BATCHES = 3
+_OUTLYING = 10  # times the gradient of an ordinary batch
 
 
 class Moment(object):
@@ -147,6 +148,10 @@ class Watch(object):
         steps, bad = self.stepper.steps, origin and origin.told
         idle = (x.told for x in look.flaws if steps[x.told["layer"]].under_loss or not self.clamps)
         tell(bad=bad, harmless=next(idle, None), clamp=self._stuck(first))
+        if self.course.told()["outlier"]:
+            batches = self.course.outlying_batch, first.batch, now.batch
+            odd, one, other = [first.look(batch).pull() for batch in batches]
+            tell(outlier_pulls=not odd <= _OUTLYING * min(one, other))
         tell(shapes={name: array.shape for name, array in now.batch.items()})
         tell(ranges={moment: each.ranges for moment, each in looks.items()})
         if not bad or bad["direction"] == "weights":
