@@ -82,6 +82,13 @@ def test_a_command_that_cannot_start(follow, tmp_path, word, cause):
     assert ran.status == 2 and cause in ran.err
 
 
+def test_an_executable_script_without_a_first_line_is_not_read_as_a_log(follow, tmp_path):
+    (tmp_path / "train").write_text("caffe train\n")
+    (tmp_path / "train").chmod(0o755)
+    ran = follow("./train")
+    assert ran.status == 2 and "#!" in ran.err
+
+
 def test_a_log_may_still_follow_two_dashes(follow, tmp_path):
     (tmp_path / "-x.log").write_text("ImportError: No module named caffe\n")
     assert follow("-x.log").json()["findings"][0]["fault"] == "pycaffe-not-on-path"

@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,9 +35,9 @@ def command_in(argv: Sequence[str], words: Sequence[str]) -> list[str]:
 
 
 def _is_log(word: str) -> bool:
-    if word == "-" or (os.path.isdir(word) and word != "caffe"):
+    if word == "-" or (os.path.isdir(word) and word != "caffe" and not shutil.which(word)):
         return True
-    if not (os.path.isfile(word) and os.access(word, os.R_OK)) or word.endswith((".py", ".sh")):
+    if shutil.which(word) or word.endswith((".py", ".sh")) or not os.path.isfile(word):
         return False
     with open(word, "rb") as file:
         return not file.read(4).startswith((b"#!", b"\x7fELF"))

@@ -22,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    idle = {flag: options.TARGET[flag] for flag in ("--opencv-core", "--gpu-workers")}
+    options.refuse_unused(args, idle, "doctor runs no case")
     targets: list[dict[str, Any]] = []
     findings: list[dict[str, Any]] = []
     status = 0
