@@ -6,6 +6,7 @@ import platform
 import re
 import shutil
 import tempfile
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -59,12 +60,16 @@ class Target:
     def close(self) -> None:
         self.runner.close()
 
-    def run(self, command: Command, device: str = "cpu") -> Run:
-        """On a physical GPU, waits for a place on one, which the run then sees as device 0."""
+    def run(self, command: Command, shares_gpus: bool = False) -> Run:
+        """One that `shares_gpus` waits for a place on a physical one, and sees it as device 0.
+
+        That holds in CPU mode too, where a CUDA build's data layers and cuDNN open the GPU.
+        """
         tool = None if command.script or command.program else self._tool
-        if device == "gpu" and self.gpu.evidence == "gpu":
+        if shares_gpus and self.gpu.evidence == "gpu":
             with gpu_slot(visible_devices(self.gpu.count), self.options.gpu_workers) as name:
-                env = {"CUDA_VISIBLE_DEVICES": name} | command.env
+                chosen = "CUDA_VISIBLE_DEVICES" in command.inherited  # by the test itself
+                env = ({} if chosen else {"CUDA_VISIBLE_DEVICES": name}) | command.env
                 return self.runner.run(replace(command, env=env), tool)
         return self.runner.run(command, tool)
 
@@ -77,7 +82,9 @@ class Target:
                     shutil.copyfile(TARGET_SIDE / module, folder / module)
                 (folder / "ask.py").write_text(f"import probe\nprobe.{call}\n")
                 command = Command(folder, "ask.py", timeout=self.runner.import_timeout)
-                self._answers[call] = self.runner.run(command)
+                place = gpu_slot(visible_devices(1), self.options.gpu_workers)
+                with place if call != "basics()" and self._links_cuda else nullcontext():
+                    self._answers[call] = self.runner.run(command)
         return self._answers[call]
 
     def crashes(self, on_gpu: bool = True) -> dict[str, Run]:
@@ -161,12 +168,15 @@ class Target:
         return bool(find_jetson()) or not self.probe("discrete_gpus()").values.get("all_discrete")
 
     @cached_property
+    def _links_cuda(self) -> bool:
+        return any(path.name.startswith(("libcublas", "libcudart")) for path in self.libraries)
+
+    @cached_property
     def cudnn(self) -> Literal["real", "emulated"] | None:
         """The cuDNN that its layers use. A mapped library shows no use, nor its absence disuse."""
-        names = [path.name for path in self.libraries]
-        if any(name.startswith("libemulated_cudnn.") for name in names):
+        if any(path.name.startswith("libemulated_cudnn.") for path in self.libraries):
             return "emulated"
-        if not any(name.startswith(("libcublas", "libcudart")) for name in names):
+        if not self._links_cuda:
             return None
         run = self.probe("cudnn_engine()")
         # With no GPU the layer is made, and then cannot start cuDNN.

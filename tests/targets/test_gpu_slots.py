@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from caffe_faults.targets.gpu import gpu_slot, visible_devices
+from caffe_faults.targets.gpu import Gpu, gpu_slot, visible_devices
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +27,14 @@ def test_a_full_gpu_makes_the_next_run_wait():
         threading.Thread(target=second, daemon=True).start()
         assert not entered.wait(0.3)
     assert entered.wait(60)
+
+
+def test_a_run_in_cpu_mode_takes_a_place_too(job, monkeypatch):
+    """A CUDA build opens the GPU whatever the mode."""
+    monkeypatch.setattr(job.target, "gpu", Gpu("gpu", 2))
+    with gpu_slot(["0"], 2), gpu_slot(["0"], 2):
+        run = job.python("import os; report(card=os.environ['CUDA_VISIBLE_DEVICES'])")
+    assert run["card"] == "1"
 
 
 def test_only_visible_devices_are_used(monkeypatch):

@@ -80,7 +80,7 @@ class Job(Inputs):
         self.write(name, opening + textwrap.dedent(script).strip("\n") + "\n")
         for module in BESIDE_A_SCRIPT:
             shutil.copyfile(TARGET_SIDE / module, self.folder / module)
-        return self.run(script=name, device=device, **how)
+        return self.run(script=name, **how)
 
     def caffe(self, *args: Argument, **how: Any) -> Run:
         """Runs the `caffe` tool. `how` is as for `run`."""
@@ -119,7 +119,6 @@ class Job(Inputs):
         script: PathName | None = None,
         program: PathName | None = None,
         tool_args: Sequence[Argument] = (),
-        device: str | None = None,
         env: Mapping[str, Argument | None] | None = None,
         python_path: PathName | Iterable[PathName] = (),
         fresh: bool = False,
@@ -146,7 +145,7 @@ class Job(Inputs):
         self.commands.append(command)
         if self.writing_only:
             raise Skipped("written without running")
-        run = self.target.run(command, device or self.device)
+        run = self.target.run(command, shares_gpus=True)
         self.runs.append(run)
         return run if may_fail else self.finished(run)
 

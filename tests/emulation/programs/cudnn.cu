@@ -2,6 +2,9 @@
 #include <cudnn.h>
 #include <math.h>
 
+#include <map>
+#include <vector>
+
 #include "scenario.h"
 
 // The recipe's stand-ins for the calls that cuDNN 8 removed.
@@ -9,6 +12,12 @@
 #define CUDNN_MAJOR 8
 #define USE_CUDNN
 namespace since_8 {
+static int listings;
+template <class... Arguments>
+cudnnStatus_t counted(Arguments... arguments) {
+  return ++listings, cudnnGetConvolutionForwardAlgorithm_v7(arguments...);
+}
+#define cudnnGetConvolutionForwardAlgorithm_v7 counted
 #include "cudnn_algorithms.hpp"
 }
 
@@ -104,6 +113,21 @@ SCENARIO(an_algorithm_is_chosen_within_its_limit_before_cudnn_8_and_since) {
     EXPECT(before == since && since == (limit ? kWithWorkspace : kNoWorkspace));
   }
   EXPECT(row.forward(kOne, kZero, CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD) == CUDNN_STATUS_NOT_SUPPORTED);
+}
+
+SCENARIO(algorithms_are_listed_again_only_for_another_shape) {
+  Row row;
+  const auto listings_after_asking = [&] {
+    cudnnConvolutionFwdAlgo_t chosen;
+    OK(since_8::cudnnGetConvolutionForwardAlgorithm(row.handle, row.x, row.filter, row.own, row.y,
+                                                    since_8::CUDNN_CONVOLUTION_FWD_PREFER_FASTEST,
+                                                    0, &chosen));
+    EXPECT(chosen == kWithWorkspace);
+    return since_8::listings;
+  };
+  EXPECT(listings_after_asking() == 1 && listings_after_asking() == 1);
+  row.x = tensor(2, 1, 1, 3), row.y = tensor(2, 1, 1, 2);
+  EXPECT(listings_after_asking() == 2);
 }
 
 SCENARIO(a_tensor_larger_than_its_memory_fails_the_device) {

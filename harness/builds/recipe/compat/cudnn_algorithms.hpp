@@ -7,6 +7,18 @@
 
 #if CUDNN_MAJOR >= 8
 
+#include <map>
+#include <vector>
+
+inline void compat_cudnn_describe(cudnnFilterDescriptor_t, std::vector<size_t>*) {}
+inline void compat_cudnn_describe(cudnnTensorDescriptor_t tensor, std::vector<size_t>* question) {
+  cudnnDataType_t type;
+  int n[8] = {0};
+  cudnnGetTensor4dDescriptor(tensor, &type, n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7);
+  question->insert(question->end(), n, n + 8);
+}
+
+// Caffe asks before every forward pass, and listing is slow, so each layer's last answer is kept.
 // The list's own figure for memory can be another kind of arithmetic's, so it is asked again.
 #define COMPAT_CUDNN_CHOICE(Pass, Short, SHORT, First, Second, Last)                             \
   enum cudnnConvolution##Short##Preference_t {                                                   \
@@ -21,19 +33,29 @@
       cudnnConvolution##Short##Algo_t* chosen) {                                                 \
     if (preference == CUDNN_CONVOLUTION_##SHORT##_NO_WORKSPACE) limit = 0;                       \
     if (preference == CUDNN_CONVOLUTION_##SHORT##_PREFER_FASTEST) limit = size_t(-1);            \
-    const int most = 2 * CUDNN_CONVOLUTION_##SHORT##_ALGO_COUNT; /* with and without tensor cores */ \
+    const auto fits = [&](cudnnConvolution##Short##Algo_t algorithm) {                           \
+      size_t bytes;                                                                              \
+      return cudnnGetConvolution##Pass##WorkspaceSize(handle, a, b, convolution, c, algorithm,   \
+                                                      &bytes) == CUDNN_STATUS_SUCCESS &&         \
+             bytes <= limit;                                                                     \
+    };                                                                                           \
+    std::vector<size_t> question(1, limit);                                                      \
+    compat_cudnn_describe(a, &question);                                                         \
+    compat_cudnn_describe(b, &question);                                                         \
+    compat_cudnn_describe(c, &question);                                                         \
+    static thread_local std::map<void*, std::pair<std::vector<size_t>, int> > answers;           \
+    auto& last = answers[convolution];                                                           \
+    *chosen = cudnnConvolution##Short##Algo_t(last.second);                                      \
+    if (last.first == question && fits(*chosen)) return CUDNN_STATUS_SUCCESS;                    \
+    const int most = 2 * CUDNN_CONVOLUTION_##SHORT##_ALGO_COUNT; /* also with tensor cores */    \
     cudnnConvolution##Short##AlgoPerf_t listed[most];                                            \
     int count = 0;                                                                               \
     const cudnnStatus_t status = cudnnGetConvolution##Pass##Algorithm_v7(                        \
         handle, a, b, convolution, c, most, &count, listed);                                     \
     if (status != CUDNN_STATUS_SUCCESS) return status;                                           \
     for (int i = 0; i < count; ++i) {                                                            \
-      size_t bytes;                                                                              \
-      if (listed[i].status == CUDNN_STATUS_SUCCESS &&                                            \
-          cudnnGetConvolution##Pass##WorkspaceSize(handle, a, b, convolution, c, listed[i].algo, \
-                                                   &bytes) == CUDNN_STATUS_SUCCESS &&            \
-          bytes <= limit) {                                                                      \
-        *chosen = listed[i].algo;                                                                \
+      if (listed[i].status == CUDNN_STATUS_SUCCESS && fits(listed[i].algo)) {                    \
+        last = {question, *chosen = listed[i].algo};                                             \
         return CUDNN_STATUS_SUCCESS;                                                             \
       }                                                                                          \
     }                                                                                            \

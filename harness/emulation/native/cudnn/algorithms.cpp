@@ -87,7 +87,7 @@ size_t Convolution::workspace_bytes(Pass pass, int algorithm) const {
   if (method == kImplicit) return 0;
   // The windows of one row of one picture.
   const size_t taps = size_t(filter.shape[1]) * filter.shape[2] * filter.shape[3];
-  return (taps * y.shape[3] * element_size(type) + 255) / 256 * 256;
+  return taps * y.shape[3] * element_size(type);
 }
 
 #define DEFINE_CHOICE(Name, Short, A, B, C, x, filter, y)                                        \

@@ -38,6 +38,10 @@ void for_each_meeting(const Convolution& own, Dense& x, Dense& filter, Dense& y,
 void take_workspace(const Convolution& own, Pass pass, int algorithm, void* place, size_t bytes) {
   const size_t needed = own.workspace_bytes(pass, algorithm);
   require(bytes >= needed);
+  if (needed && reinterpret_cast<size_t>(place) % context().settings.workspace_alignment) {
+    context().fail(kMisalignedAddress);
+    throw DeviceFailed();
+  }
   use_as_scratch(place, needed);
 }
 

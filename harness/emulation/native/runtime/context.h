@@ -18,6 +18,8 @@ T& lasting() {
   return *instance;
 }
 
+constexpr cudaError_t kMisalignedAddress = cudaError_t(716);
+
 class Context {
  public:
   Context();

@@ -43,7 +43,9 @@ Settings read_settings() {
   const long mebibytes = read_number("EMULATED_CUDA_MEMORY_MIB", 4096, 1, 256 * 1024, &valid);
   const long host_access = read_number("EMULATED_CUDA_HOST_ACCESS", 0, 0, 1, &valid);
   const int cudnn_cuda = read_number("EMULATED_CUDNN_CUDA", CUDART_VERSION, 1000, 99990, &valid);
-  return {valid, count_visible(devices), size_t(mebibytes) << 20, host_access == 1, cudnn_cuda};
+  const size_t alignment = read_number("EMULATED_CUDNN_ALIGNMENT", 4, 4, 256, &valid);
+  return {valid, count_visible(devices), size_t(mebibytes) << 20, host_access == 1, cudnn_cuda,
+          alignment};
 }
 
 }  // namespace emulated_cuda

@@ -12,6 +12,7 @@ struct Settings {
   size_t memory_bytes;  // EMULATED_CUDA_MEMORY_MIB, for each device
   bool host_access;     // EMULATED_CUDA_HOST_ACCESS: the host may dereference device pointers
   int cudnn_built_for;  // EMULATED_CUDNN_CUDA: a CUDA version, such as 10020
+  size_t workspace_alignment;  // EMULATED_CUDNN_ALIGNMENT: the bytes that cuDNN's kernels load at once
 };
 
 Settings read_settings();
