@@ -20,15 +20,21 @@ def write_atomically(path: Path, text: str) -> None:
         out.write(text.encode("utf-8", "backslashreplace"))
 
 
-def streams_to(file: Path | int) -> list[int]:
-    """The descriptors that we were started with which write to it, as after `>> FILE`."""
+def inherited_descriptors() -> list[int]:
     found = []
     for number in map(int, os.listdir("/proc/self/fd")):
-        with suppress(OSError):
-            writes = fcntl.fcntl(number, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
-            if writes and os.get_inheritable(number) and os.path.samefile(number, file):
-                found.append(number)
+        with suppress(OSError):  # the listing's own
+            found += [number] * os.get_inheritable(number)
     return found
+
+
+def streams_to(file: Path | int) -> list[int]:
+    """The descriptors that we were started with which write to it, as after `>> FILE`."""
+    return [
+        number
+        for number in (inherited_descriptors() if os.path.exists(file) else ())
+        if fcntl.fcntl(number, fcntl.F_GETFL) & os.O_ACCMODE and os.path.samefile(number, file)
+    ]
 
 
 @contextmanager

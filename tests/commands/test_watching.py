@@ -67,6 +67,7 @@ LINES = {
     "third-descriptor": "$W sh -c 'for i in $(seq 500); do echo; echo $i >&3; done' > seen 3>&1",
     "buffering": """$W $PYTHON -c 'import os; print(1); os.write(2, b"2\\n")' > seen 2>&1""",
     "closed": "$W sh -c 'ls /proc/$$/fd > seen; :' <&- >&- 2>&- 7< /dev/null",
+    "lock-released": "(flock 9; exec $W sh -c 'exec 9>&-; flock -w 9 lock echo a >seen') 9>lock",
     "closed-error": "$W sh -c 'echo a; echo b >&2; echo $?' > seen 2>&-",
     "signals": "trap '' HUP INT CHLD; $W grep -E 'Sig(Ign|Blk)' /proc/self/status > seen",
     "environment": "unset ${!LC_*} LANG; $W env | grep -vE '^(_|PYTHONPATH)=' > seen",
@@ -198,6 +199,11 @@ def test_the_report_replaces_no_file_that_only_the_command_knows(line, tmp_path)
     ran = shell(line)
     assert (ran.returncode, (tmp_path / "report.json").read_text()[:5]) == (2, "mine\n")
     assert "would overwrite" in ran.stderr
+
+
+def test_the_report_may_go_to_a_descriptor(tmp_path):
+    shell(f"echo earlier > log; {shlex.join(WATCHED[:5])} /dev/fd/5 -- true 5>> log")
+    assert (tmp_path / "log").read_text().startswith('earlier\n{\n "format"')
 
 
 def test_an_earlier_report_is_replaced_unless_the_command_names_it():

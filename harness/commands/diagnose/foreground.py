@@ -23,6 +23,7 @@ import psutil
 
 from ...errors import CannotRun
 from ...machine.files import read
+from ...reports.files import inherited_descriptors
 from ...targets.running.run import Run
 from ...targets.running.runner import signal_name
 from ...targets.running.supervisor import TARGET_SIDE
@@ -43,7 +44,8 @@ class Followed(NamedTuple):
     lost: set[str]  # why output could not be passed on
 
 
-def follow(argv: Sequence[str]) -> Followed:
+def follow(argv: Sequence[str], kept: Sequence[int]) -> Followed:
+    """It is handed our descriptors. We keep only our two streams and `kept`."""
     # Even one that is ignored: under nohup, Caffe still answers SIGHUP with a snapshot.
     arrived: queue.SimpleQueue[int] = queue.SimpleQueue()
     handlers = {each: signal.signal(each, lambda n, _: arrived.put(n)) for each in _CAUGHT}
@@ -69,6 +71,8 @@ def follow(argv: Sequence[str]) -> Followed:
             )
         except OSError as error:
             raise CannotRun(_why_not_started(argv[0], error)) from None
+        for descriptor in {*inherited_descriptors()} - {1, 2, *kept}:
+            os.close(descriptor)  # or its own closing would release no lock and end no pipe
         watched = _Watched(process, witness, passage)
         log = stack.enter_context(ThreadPoolExecutor(1)).submit(passage.carry)
         try:

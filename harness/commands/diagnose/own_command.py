@@ -16,7 +16,7 @@ from ...errors import CannotRun
 from ...finding import Culprit
 from ...logs.lines import printable
 from ...logs.log import read_pasted
-from ...reports.files import write_document
+from ...reports.files import streams_to, write_document
 from ...reports.finding import exit_status, finding_json
 from ...reports.outputs import Outputs, names_in
 from ...reports.streams import say
@@ -50,7 +50,7 @@ def main(command: Sequence[str], args: argparse.Namespace) -> int:
     args.outputs.spare(named)
     args.outputs.spare_unknown("the command")
     catalogue = load_catalogue(args.cases or [])
-    run, stopped_by, lost = follow(command)
+    run, stopped_by, lost = follow(command, streams_to(args.json) if args.json else [])
     log = read_pasted(run.log)
     diagnoses = explain(log, catalogue, None if stopped_by else run.signal)
     if stopped_by:  # which is no fault, unlike whatever came before
