@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
+from ..layers import named
 from ..logs.lines import Line
 from ..logs.log import Log
 from ..logs.progress import Display
@@ -14,11 +15,6 @@ CLAMPS = (SATURATED, 46.0517)  # the multinomial and infogain losses clamp at -l
 FROZEN_DISPLAYS = 4
 FALLING_DISPLAYS = 3
 CHANCE_DISPLAYS = 10
-
-_NEVER_NEGATIVE = {
-    *("SoftmaxWithLoss", "SigmoidCrossEntropyLoss", "EuclideanLoss", "HingeLoss"),
-    *("MultinomialLogisticLoss", "ContrastiveLoss"),
-}
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class Trouble:
 def loss_troubles(log: Log) -> Iterator[Trouble]:
     """At most one for each training in the log, the last training's first."""
     by_design = any(
-        layer.loss_weight < 0 or (layer.type and layer.type not in _NEVER_NEGATIVE)
+        layer.loss_weight < 0 or (layer.type and not named(layer.type).never_negative)
         for layer in log.layers().values()
         if layer.loss_weight
     )
