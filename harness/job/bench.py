@@ -3,7 +3,6 @@
 import copy
 import json
 import os
-import resource
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +28,6 @@ _SCRIPT = f"from {TASKS_PACKAGE}.job import session\nsession.main()\n"
 # The second is where SSD's DetectionOutput writes.
 OUTPUT_FIELDS = ("hdf5_output_param.file_name", "save_output_param.output_directory")
 _NOT_PATHS = ("name", "type")
-_SPARE_BYTES = 64 << 10  # a folder that cannot take these is full
 
 # Those of a task's stages that decide something here. It gives them to session.enter().
 Stage = Literal[
@@ -98,27 +96,12 @@ class Bench:
             raise OverAllowance
         if run.ok:
             return run
-        if failure := self._lack_of_room(run) or self._own_failure(run):
+        if failure := self._own_failure(run):
             raise CannotRun(failure)
         return replace(run, log=self._with_real_names(run.log))
 
-    def _lack_of_room(self, run: Run) -> str | None:
-        """Caffe writes only to the scratch folder, and does not say why a write fails."""
-        most, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
-        sizes = (path.lstat().st_size for path in self.scratch.rglob("*"))
-        if most >= 0 and ("File too large" in run.log or max(sizes) >= most):
-            return f"A temporary file reached the size limit of {most:,} bytes. Raise `ulimit -f`."
-        try:
-            with tempfile.TemporaryFile(dir=self.scratch) as spare:
-                spare.write(os.urandom(_SPARE_BYTES))
-        except OSError as error:
-            return (
-                f"Cannot write to the temporary folder {self.scratch.parent}: {error.strerror}. "
-                "Make room there, or set TMPDIR to another folder."
-            )
-        return None
-
     def _own_failure(self, run: Run) -> str | None:
+        """The runner has already looked for a full temporary folder."""
         if run.timed_out:
             return (
                 f"Caffe was still busy at the time limit of {self.target.runner.timeout:g} s "

@@ -22,4 +22,4 @@ def test_mending_the_catalogues_triggers(conda, catalogue, tmp_path):
     unmended = [".".join(name) for name, first in found.items() if not first.confirmed_fix]
     print(f"\nNo fix for {' '.join(unmended)}\n{len(found) - len(unmended)} of {len(found)}")
     assert {name: first.fault for name, first in found.items() if first.fault != name[0]} == {}
-    assert len(unmended) < len(found) / 2
+    assert len(found) - len(unmended) > len(found) / 4

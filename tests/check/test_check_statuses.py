@@ -72,6 +72,16 @@ def test_an_empty_output_that_is_never_printed_does_no_harm(job, check):
     assert check().findings == []
 
 
+def test_a_layer_that_reads_the_loss_and_so_stops_all_learning(job, check):
+    job.write("own.py", OWN % "pass")
+    net = tiny.classifier() + python_layer("meter", "own.Own", "loss")
+    job.net(net)
+    (finding,) = check().findings
+    assert (finding.culprit.layer, finding.advice, finding.fault) == ("loss", False, None)
+    job.net(net.replace('top: "loss"', 'top: "loss" loss_weight: 1'))
+    assert check().findings == []
+
+
 def test_a_layer_that_exits_with_status_0_is_a_finding(job, only_finding):
     with_statement(job, "sys.exit(0)")
     assert only_finding().culprit.layer == "own"

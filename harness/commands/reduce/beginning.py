@@ -51,6 +51,8 @@ def begin(bench: Bench, catalogue: Catalogue, most_attempts: int) -> Search:
         copies = (each for plan in plans for each in _copies(bench, plan, report, failure))
         if any(map(search.attempt, copies)):
             return search
+        if search.exhausted:
+            raise CannotRun("No copy of the job had failed yet at the limit of --attempts.")
     seen = f" ({findings[0].culprit}: {findings[0].cause})" if findings else ""
     raise CannotRun(
         f"The job fails{seen}, but not in a copy of its nets and of up to {_MANY_RECORDS:,} "
@@ -67,7 +69,9 @@ def _late_failure(bench: Bench, report: Report, plan: Plan) -> Failure:
     start = snapshot_start(bench, plan)
     steps = _steps(bench, plan, start)
     limited = Candidate(plan, {}, start=start).with_steps(steps).plan
-    run = bench.run_job("trial.train_on", limited, iterations=steps)
+    run = bench.run_job("trial.train_on", limited, bench.request.memory, iterations=steps)
+    if run.over_budget:
+        raise CannotRun(f"Within {steps:,} iterations, the job takes more than --memory allows.")
     if not run.ok:
         return SameDeath.of(run, report.catalogue)
     event = watch_job(bench, traced(plan), steps).event

@@ -28,7 +28,18 @@ def report_stuck(report: Report, net: Net, separated: Net, seen: dict[str, Any])
         else:
             layer, tops = net.layers[blocker], separated.layers[blocker].param.top
             is_loss = layer.role == "loss" or any(top in seen["losses"] for top in tops)
-            _report_blocker(report, layer, dead, blocker in seen["zero_weights"], is_loss)
+            readers = [each.name for each in separated.layers if {*tops} & {*each.param.bottom}]
+            if layer.role == "loss" and readers and not layer.param.loss_weight:
+                cause = f"{listed(readers)} reads its top, so Caffe skips its backward pass"
+                report.add(
+                    BlockedGradient(layer.param, "backward", False),
+                    layer.culprit("top"),
+                    f"{cause}, and no gradient reaches {dead}.",
+                    "Write loss_weight: 1 in this layer.",
+                    inferred=True,
+                )
+            else:
+                _report_blocker(report, layer, dead, blocker in seen["zero_weights"], is_loss)
     for number in (number for number in seen["alike"] if number not in held_back):
         report.add(
             UnitsAlike(net.layers[number].param),
