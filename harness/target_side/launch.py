@@ -86,7 +86,9 @@ def execute(script, ends_in_full):
         del error, frames
         status = 1
     if ends_in_full:  # a fork leaves with os._exit, which skips this
-        getattr(sys.modules.get("threading"), "_shutdown", int)()
+        threading = getattr(sys.modules.get("threading"), "__dict__", {})
+        threading.get("_shutdown", int)()
+        threading["_shutdown"] = int  # old Pythons complain if their own exit repeats it
         atexit._run_exitfuncs()
     # Some faults show only when nets and solvers are destroyed.
     getattr(sys, "exc_clear", int)()

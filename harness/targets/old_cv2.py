@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -104,17 +103,12 @@ def _inspect(target: "Target", module: Path) -> OldCv2:
 
 @cache
 def _describe(target: "Target", module: Path) -> "Run":
-    from .running.command import Command
-
-    with tempfile.TemporaryDirectory(prefix="caffe-faults-") as folder:
-        for helper in ("launch.py", "measure.py", "old_cv2.py"):
-            shutil.copy(_TARGET_SIDE / helper, folder)
-        Path(folder, "ask.py").write_text(
-            "import caffe, launch, measure, old_cv2\n"
-            f"measure.report(**old_cv2.describe({os.fsencode(module)!r}))\n"
-            "measure.report(libraries=launch.mapped_files())\n"
-        )
-        return target.run(Command(Path(folder), "ask.py", timeout=target.runner.import_timeout))
+    script = (
+        "import caffe, launch, measure, old_cv2\n"
+        f"measure.report(**old_cv2.describe({os.fsencode(module)!r}))\n"
+        "measure.report(libraries=launch.mapped_files())\n"
+    )
+    return target.ask(script, "old_cv2")
 
 
 def _refusal(path: Path, problem: str, fix: str = _WANTED) -> CannotRun:

@@ -76,26 +76,29 @@ class Target:
     def probe(self, call: str) -> Run:
         """The run of one call into target_side/probe.py, such as "opencv()"."""
         if call not in self._answers:
-            with tempfile.TemporaryDirectory(prefix="caffe-faults-") as name:
-                folder = Path(name)
-                for module in ("launch.py", "measure.py", "cuda_versions.py", "probe.py"):
-                    shutil.copyfile(TARGET_SIDE / module, folder / module)
-                (folder / "ask.py").write_text(f"import probe\nprobe.{call}\n")
-                command = Command(folder, "ask.py", timeout=self.runner.import_timeout)
-                place = gpu_slot(visible_devices(1), self.options.gpu_workers)
-                with place if call != "basics()" and self._links_cuda else nullcontext():
-                    self._answers[call] = self.runner.run(command)
+            script = f"import probe\nprobe.{call}\n"
+            place = gpu_slot(visible_devices(1), self.options.gpu_workers)
+            with place if call != "basics()" and self._links_cuda else nullcontext():
+                self._answers[call] = self.ask(script, "cuda_versions", "probe")
         return self._answers[call]
+
+    def ask(self, script: str, *modules: str) -> Run:
+        """Runs a script beside `launch`, `measure` and these other modules of target_side."""
+        with tempfile.TemporaryDirectory(prefix="caffe-faults-") as folder:
+            for module in ("launch", "measure", *modules):
+                shutil.copyfile(TARGET_SIDE / f"{module}.py", Path(folder, f"{module}.py"))
+            Path(folder, "ask.py").write_text(script)
+            return self.run(Command(Path(folder), "ask.py", timeout=self.runner.import_timeout))
 
     def crashes(self, on_gpu: bool = True) -> dict[str, Run]:
         """The probes so far that found a broken build, and not merely one that lacks something."""
-        return {
-            call: run
-            for call, run in self._answers.items()
-            if run.signal
-            and not (run.errors and call.startswith(_ANSWERED_BY_ABORTING))
-            and (call != "gpu()" or (on_gpu and self.gpu.broken))
-        }
+
+        def crashed(call: str, run: Run) -> bool:
+            if call == "gpu()":
+                return on_gpu and self.gpu.broken
+            return bool(run.signal) and not (run.errors and call.startswith(_ANSWERED_BY_ABORTING))
+
+        return {call: run for call, run in self._answers.items() if crashed(call, run)}
 
     @property
     def package(self) -> Path:

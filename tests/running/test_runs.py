@@ -111,6 +111,14 @@ def test_a_crash_as_the_interpreter_ends_is_seen(job, ending):
     assert job.python(script, may_fail=True).signal == "SIGABRT"
 
 
+@pytest.mark.parametrize("fresh", [False, True])
+def test_python_2_ends_once_and_in_full(managed, tmp_path, fresh):
+    script = "import atexit, threading\natexit.register(lambda: report(last=1))\n"
+    script += "threading.Timer(0.05, lambda: report(late=1)).start()"
+    run = Job(tmp_path, managed("source-py27"), "cpu").python(script, fresh=fresh)
+    assert (run.values, run.log) == ({"last": 1, "late": 1}, "")
+
+
 def test_loader_settings_get_a_new_process(job):
     assert not job.python("pass", env={"GLOG_v": "0"}).forked
     assert job.python("import os\nreport(v=os.environ['É'])", env={"É": "ü ü"})["v"] == "ü ü"
