@@ -3,7 +3,7 @@
     python tools/explained_checks.py CAFFE_ROOT [--missing]
 
 Each check's message is rebuilt from its source, with made-up values. It counts if a record of
-harness/diagnosis/mechanisms other than a general one, or a fault's symptom, spells it out. That
+harness/diagnosis/messages other than a general one, or a fault's symptom, spells it out. That
 measures recognition, and not whether the cause that ranks first is right.
 """
 

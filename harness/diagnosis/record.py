@@ -142,10 +142,11 @@ class Cause(Conditions):
     fix: str = ""
     tell: str = ""  # how to tell it from the others
     field: str = ""  # the setting at fault
+    settings: Sequence[str] = ()  # or those of which `check` blames the first that the layer sets
     hint: Sequence[Pattern] = ()  # not required, but in the log it puts this cause first
     sure: bool = False  # where it fits, its conditions have ruled out every other cause
     last_resort: bool = False  # listed only if the log points to no other
-    only: bool = False  # listed only where a symptom of its fault shows
+    only: bool = False  # listed only where a symptom shows. The default if it has some, and rivals
     wider: bool = False  # listed for every message, but as its fault only where a symptom shows
     symptoms: list[Symptom] = default(default_factory=list)
 
@@ -157,7 +158,6 @@ class Record(Conditions):
     step: Sequence[str] = ("run",)
     means: str = ""  # what holds whatever the cause is
     culprit: str = ""  # of a build's error, in place of the lacking name or the library
-    settings: Sequence[str] = ()  # of a layer, which the message is about and does not name
     lookup: str = ""  # "field" or "type": names.py chooses among the causes
     general: bool = False  # only for an error that nothing else knows
     unmarked: bool = False  # an error even where it is no fatal line or exception

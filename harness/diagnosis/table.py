@@ -33,6 +33,7 @@ class Table:
                 worded = self.cause(cause.name)
                 cause.why, cause.fix, cause.wider = worded.why, worded.fix, worded.wider
                 cause.tell, cause.kind = cause.tell or worded.tell, cause.kind or worded.kind
+                cause.settings = cause.settings or worded.settings
             for name in {cause.name, cause.kind} if cause.symptoms else ():
                 self.symptoms.setdefault(name, []).extend(cause.symptoms)
         building = (each for each in records if each.step[0] not in ("run", "signal"))
@@ -85,22 +86,28 @@ def table() -> Table:
     records = []
     for path in sorted(Path(__file__).parent.glob("messages/*.toml")):
         document = read_toml(path)
-        for written in document["error"]:
-            step = written.setdefault("step", document.get("step", "run"))
-            any_message = {} if step in ("run", "signal") else {"messages": ""}
-            records.append(_record(any_message | written))
+        shared = {"step": "run"} | {key: each for key, each in document.items() if key != "error"}
+        records += [_record(shared | written) for written in document["error"]]
     return Table(records)
 
 
 def _record(written: dict[str, Any]) -> Record:
-    """A record with one cause may hold that cause's keys itself."""
-    inline = {key: written.pop(key) for key in list(written) if key not in {*_OF_RECORD, "cause"}}
-    causes = [_cause(each) for each in written.pop("cause", [inline])]
+    """A cause's keys may stand in the record, for its one cause or for all."""
+    if written["step"] not in ("run", "signal"):
+        written.setdefault("messages", "")  # any error of that step
+    shared = {key: written.pop(key) for key in list(written) if key not in {*_OF_RECORD, "cause"}}
+    listed = written.pop("cause", {"": {}})
+    causes = [
+        _cause({"name": name, "only": "symptoms" in each and len(listed) > 1} | shared | each)
+        for name, each in listed.items()
+    ]
     return Record(causes=causes, **_converted(written))
 
 
 def _cause(written: dict[str, Any]) -> Cause:
     symptoms = written.pop("symptoms", {})
+    if isinstance(written.get("sure"), str):
+        written |= {"why": written["sure"], "sure": True}
     cause = Cause(**_converted(written))
     for name, shows in symptoms.items():
         own = {"line": shows} if isinstance(shows, str) else _converted(shows)

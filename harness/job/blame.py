@@ -1,30 +1,20 @@
 """Turns a run that died into a finding: the catalogue says why, and the job's text says where."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..catalogue.loading import Catalogue
 from ..diagnosis.diagnosis import Diagnosis
 from ..diagnosis.explain import explain
+from ..diagnosis.record import Cause
 from ..finding import Culprit, Finding
 from ..targets.running.run import Run
 from .bench import stage_of
 from .model import Document, Layer, Net, Plan, fields
 
 _WIRING_FIELDS = ("name", "type", "bottom", "top")
-# Messages that do not name the field that they are about.
-_FIELDS_BY_MESSAGE = (
-    (r"Could not load (?!.*\.\w{3,4}[ ,;]+\d)", "root_folder"),  # unless the path holds a label
-    ("Could not load|mdb_status|leveldb|datum_channels|HDF5|hdf5|File is empty", "source"),
-    ("No module named|ModuleNotFound|ImportError", "module"),
-    ("data_mean_", "mean_file"),
-    ("mean_values_", "mean_value"),
-    (r"\((2 vs\. 1|1 vs\. 2)\) Incompatible number of blobs", "bias_term"),
-    # Shapes that start alike have the same outputs, so it is the layer's input that differs.
-    (r"Cannot (?:copy|share) param(?!.* shape is (\d+) .* shape is \1 )", "num_output"),
-)
 
 
 class Said(NamedTuple):
@@ -32,11 +22,19 @@ class Said(NamedTuple):
 
     words: str  # Caffe's and Python's, and the names that the log blames
     field: str | None  # that the log blames
+    settings: Sequence[str] = ()  # that the message is about, and does not name
 
 
 def explained(run: Run, catalogue: Catalogue) -> Finding:
     """The likeliest cause, with the culprit as far as the log tells it."""
-    found = [each for each in explain(run.record, catalogue, run.signal) if not each.advice]
+    return _likeliest(run, _diagnoses(run, catalogue))
+
+
+def _diagnoses(run: Run, catalogue: Catalogue) -> list[Diagnosis]:
+    return [each for each in explain(run.record, catalogue, run.signal) if not each.advice]
+
+
+def _likeliest(run: Run, found: list[Diagnosis]) -> Finding:
     if not found:
         return Finding(cause=f"Caffe stopped: {run.ending}", evidence=run.errors[:1])
     first = found[0]
@@ -49,7 +47,7 @@ def explained(run: Run, catalogue: Catalogue) -> Finding:
 
 def explanations(run: Run, catalogue: Catalogue) -> list[Finding]:
     """Each cause that the log allows, in its own words, likeliest first."""
-    found = [each for each in explain(run.record, catalogue, run.signal) if not each.advice]
+    found = _diagnoses(run, catalogue)
     return [Finding(fault=each.fault, cause=_cause(each), fix=each.fix) for each in found]
 
 
@@ -61,12 +59,15 @@ def death(
     catalogue: Catalogue, run: Run, culprit: Culprit | Callable[[Said], Culprit], *evidence: str
 ) -> Finding:
     """`culprit` may be a function of what the run died with."""
-    finding = explained(run, catalogue)
+    found = _diagnoses(run, catalogue)
+    finding = _likeliest(run, found)
     blamed = finding.culprit or Culprit()
     # Caffe prints a Python layer's error, then loses it.
     printed = [each.message for each in run.record.stops if each.kind == "exception"]
     words = [blamed.layer, blamed.field, blamed.file, blamed.component, run.fatal_line, *printed]
-    said = Said(" ".join(filter(None, words)), blamed.field)
+    cause = found[0].observation if found else None
+    settings = cause.settings if isinstance(cause, Cause) else ()
+    said = Said(" ".join(filter(None, words)), blamed.field, settings)
     finding.culprit = culprit(said) if callable(culprit) else culprit
     finding.evidence += [
         line for line in evidence if not any(line in quoted for quoted in finding.evidence)
@@ -83,7 +84,8 @@ def solver_culprit(document: Document, said: Said) -> Culprit:
     return document.culprit(next(named, None) or next(unset, None) or blamed)
 
 
-def _layer_culprit(layer: Layer, words: str) -> Culprit:
+def _layer_culprit(layer: Layer, said: Said) -> Culprit:
+    words = said.words
     if "layer type" in words:
         return layer.culprit("type")
     if "vs. 0) Incompatible number of blobs" in words:
@@ -92,12 +94,7 @@ def _layer_culprit(layer: Layer, words: str) -> Culprit:
         return layer.culprit(wiring[1].lower())
     named = (f for f in _named_fields(layer.param, words, depth=3) if f not in _WIRING_FIELDS)
     set_fields = [dotted for dotted, _, _ in fields(layer.param)]
-    implied = (
-        dotted
-        for pattern, field in _FIELDS_BY_MESSAGE
-        for dotted in set_fields
-        if dotted.endswith(f".{field}") and re.search(pattern, words)
-    )
+    implied = (x for name in said.settings for x in set_fields if x.endswith(f".{name}"))
     return layer.culprit(next(implied, None) or next(named, None))
 
 
@@ -159,7 +156,7 @@ def _job_culprit(plan: Plan, run: Run, said: Said) -> Culprit:
     if stage == "restoring the snapshot":
         return Culprit(flag="--snapshot", file=plan.snapshot)
     if layer := failing_layer(plan, run):
-        return _layer_culprit(layer, said.words)
+        return _layer_culprit(layer, said)
     if stage == "loading the weights":
         return Culprit(flag="--weights", file=run["file"])
     if stage == "a snapshot":

@@ -46,6 +46,7 @@ _PREFIX = re.compile(
     )
     + ") ?"
 )
+_ERROR_PREFIX = re.compile(r"(?:ERROR|CRITICAL) *[]:]")
 # A paste may have lost the start of glog's prefix.
 _PLACE_ONLY = re.compile(r"[\d:. ]*([A-Za-z_][\w.+-]*\.(?:cpp|cu|hpp|cc|h):\d+)\] ?")
 
@@ -60,10 +61,12 @@ def tidy_lines(text: str) -> Iterator[Line]:
 
 def _tidied(raw: str) -> list[Line]:
     before, entries = split_entries(_plain(raw), limits.LINE_CHARACTERS)
-    if not (before := before and _without_prefixes(before)):
+    if not (text := before and _without_prefixes(before)):
         return entries
-    place = _PLACE_ONLY.match(before)
-    return [Line(before[place.end() :], "", place[1]) if place else Line(before), *entries]
+    if place := _PLACE_ONLY.match(text):
+        return [Line(text[place.end() :], "", place[1]), *entries]
+    prefixes = before.rstrip().removesuffix(text)
+    return [Line(text, flagged=bool(_ERROR_PREFIX.search(prefixes))), *entries]
 
 
 def _unwrapped(line: str) -> list[str]:

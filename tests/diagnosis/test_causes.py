@@ -116,6 +116,9 @@ def test_a_cudnn_status_is_known_by_its_number(catalogue, status, name, said):
 @pytest.mark.parametrize(
     "line",
     [
+        "ERROR: the grid is not square",
+        "2019-03-01 10:00:00 [ERROR] the grid is not square",
+        "ERROR:root:the grid is not square",
         "train.py: error: the following arguments are required: --grid",
         "Error using caffe_",
         "E0301 10:00:00.000002 77 grid.cpp:8] Could not read the grid",
