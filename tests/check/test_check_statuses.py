@@ -189,3 +189,11 @@ def test_a_loss_that_is_at_its_clamp_from_the_start(job, check, classes):
     job.solver(max_iter=60, base_lr=1e-6)
     first = check().findings[0]
     assert first.culprit.layer == "loss" and "clamp" in first.cause
+
+
+def test_weights_whose_test_loss_is_at_its_clamp(job, only_finding):
+    images, _ = tiny.pictures()
+    job.lmdb("ones", images, np.ones(len(images), int))
+    job.net(tiny.classifier(lmdb_feed("ones"), "", dense("score", "data")))
+    job.model("m.caffemodel", score=[np.zeros((3, images[0].size)), np.array([500.0, 0, 0])])
+    assert "clamp" in only_finding(model="net.prototxt", weights="m.caffemodel").cause

@@ -19,7 +19,7 @@ _FEWER_PAGE_FAULTS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    job_flags.add_job_flags(parser, iterations="the training steps to try, or the batches to test")
+    job_flags.add_job_flags(parser, iterations="steps to train, or batches that `caffe test` reads")
     parser.add_argument("--no-fixes", action="store_true", help="try no fix on a copy of the job")
     options.add_options(parser, options.JSON, options.CASES, options.TARGET)
 
