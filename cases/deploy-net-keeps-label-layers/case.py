@@ -1,6 +1,6 @@
 """A deploy net has no data layer, so nothing makes the labels that Accuracy and the loss take."""
 
-from caffe_faults import Fault, Recorded, RemoveLayer, Source, guessed
+from caffe_faults import Fault, Recorded, RemoveLayer, Source
 from caffe_faults.nets import deployed
 from caffe_faults.nets.layers import accuracy
 
@@ -16,7 +16,7 @@ fault = Fault(
     family="wiring",
     source=Source("https://github.com/AlfredXiangWu/face_verification_experiment/issues/70"),
     record=Recorded("labels in deploy"),
-    edits=guessed(edits),
+    edits=edits,
 )
 
 

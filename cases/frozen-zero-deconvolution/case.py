@@ -2,7 +2,7 @@
 
 import math
 
-from caffe_faults import Fault, SetField, Sign, Silent, Source, echoed_layer, guessed, needs
+from caffe_faults import Fault, SetField, Sign, Silent, Source, echoed_layer, needs
 from caffe_faults.nets import segmentation, tiny
 from caffe_faults.nets.layers import conv, upsample
 from caffe_faults.observed.job import BlockedGradient
@@ -35,7 +35,7 @@ fault = Fault(
     signs=[
         Sign(BlockedGradient, frozen_at_zero, fix='Give it a weight_filler of type "bilinear".')
     ],
-    edits=guessed(
+    edits=(
         lambda job: [
             [
                 SetField(each, "convolution_param.weight_filler.type", "bilinear")

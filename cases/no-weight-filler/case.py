@@ -2,7 +2,7 @@
 
 import math
 
-from caffe_faults import Fault, Met, SetField, Sign, Silent, Source, echoed_layer, guessed
+from caffe_faults import Fault, Met, SetField, Sign, Silent, Source, echoed_layer
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import XAVIER, conv, dense, relu
 from caffe_faults.observed.job import BlockedGradient, UnitsAlike
@@ -48,7 +48,7 @@ fault = Fault(
         Sign(BlockedGradient, all_zeros),
         Sign(UnitsAlike, fix='Give it a random weight_filler, such as { type: "xavier" }.'),
     ],
-    edits=guessed(edits),
+    edits=edits,
 )
 
 

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    idle = {flag: options.TARGET[flag] for flag in ("--opencv-core", "--gpu-workers")}
+    idle = {"--opencv-core": options.TARGET["--opencv-core"]}
     options.refuse_unused(args, idle, "doctor runs no case")
     targets: list[dict[str, Any]] = []
     findings: list[dict[str, Any]] = []
