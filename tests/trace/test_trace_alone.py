@@ -190,10 +190,14 @@ def test_a_loss_that_a_rate_has_driven_to_its_clamp_is_found(raw_pixels, trace, 
     assert f"stuck at {limit}" in found.report.findings[0].cause
 
 
-@pytest.mark.parametrize("job_flag", [{}, {"model": "net.prototxt"}])
-def test_a_loss_that_starts_at_its_clamp_is_not_the_rates(raw_pixels, trace, job_flag):
+@pytest.mark.parametrize(
+    ("build", "job_flag"), [("source-py27", {}), ("conda", {"model": "net.prototxt"})]
+)
+def test_a_loss_that_starts_at_its_clamp_is_not_the_rates(
+    raw_pixels, trace, managed, build, job_flag
+):
     raw_pixels(filler='weight_filler { type: "gaussian" std: 1 }', base_lr=1e-9, max_iter=10**9)
-    found = trace(**job_flag)
+    found = trace(target=managed(build), **job_flag)
     assert (found.event.cause, found.event.iteration, found.status) == ("net", 0, 1)
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from caffe_faults.commands.trace.request import InputFile
 from caffe_faults.errors import CannotRun
-from caffe_faults.nets.layers import conv, inputs, layer, relu
+from caffe_faults.nets.layers import conv, dense, inputs, layer, relu
 
 MODEL = {"model": "net.prototxt"}
 NET = inputs(data=(5, 3, 4, 4)) + conv("conv", "data") + relu("conv")
@@ -104,6 +104,23 @@ def test_weights_in_half_precision_show_the_errors_that_they_cause(job, trace, t
     assert all(convolution.gaps[kind].differs for kind in ("loaded", "forward"))
     assert (rectified.gaps["forward"].excess, rectified.gaps["inherited"].differs) == (0, True)
     assert trace(tmp_path / "kept", weights="half", rtol=1e-3, atol=1e-2, **MODEL).status == 0
+
+
+@pytest.mark.parametrize(("row", "error", "status"), [(0, 0.005, 0), (0, 0.5, 1), (1, 0.005, 1)])
+def test_a_sum_is_allowed_the_rounding_of_its_own_terms(job, trace, tmp_path, row, error, status):
+    def spoil(members):
+        top, out = np.load(io.BytesIO(members["0-top-0-0.npy"])), io.BytesIO()
+        top[row] += error
+        np.save(out, top)
+        members["0-top-0-0.npy"] = out.getvalue()
+
+    job.net(inputs(data=(2, 3)), dense("fc", "data", 1))
+    job.array("x.npy", np.array([[1e4, -1e4, 1], [0.5, -0.5, 1]]))
+    job.model("ones", fc=[np.ones((1, 3)), np.zeros(1)])
+    files = (InputFile(None, job.path("x.npy")),)
+    trace(save=tmp_path / "kept", inputs=files, weights="ones", **MODEL)
+    rewrite(tmp_path / "kept", spoil)
+    assert trace(tmp_path / "kept", **MODEL).status == status
 
 
 def test_a_saved_trace_that_lacks_gradients_is_no_pass(trace, tmp_path):

@@ -4,6 +4,7 @@ Training goes at the solver's own pace. Only the step that goes wrong is done ag
 from a copy of the weights and the batch.
 """
 
+import itertools
 import math
 from collections import deque
 
@@ -80,7 +81,7 @@ class Watch(object):
         moments = deque([Moment(stepper)], 2)
         first, norm = moments[0], self._norm()
         first_norm = norm
-        for iteration in range(self.start, self.start + count):
+        for iteration in itertools.islice(itertools.count(self.start), count):  # Python 2: no list
             if iteration > self.start:
                 spent = moments[0] if len(moments) == 2 and moments[0] is not first else None
                 moments.append(Moment(stepper, spent))
