@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..logs.patterns import Pattern, example_line
-from .record import LOSS_KINDS, LossKind, Relation, Symptom, filled
+from .record import LOSS_KINDS, LossKind, Relation, TextSymptom, filled
 from .table import table
 
 Lines = Sequence[Pattern]
@@ -29,28 +29,28 @@ class Recorded:
         return filled(table().cause(self.name).tell, {}) or None
 
     @property
-    def symptoms(self) -> list[Symptom]:
+    def symptoms(self) -> list[TextSymptom]:
         return table().symptoms.get(self.name, [])
 
 
 def Error(
     name: str, line: str, context: Lines = (), unless: Lines = (), numbers: Relation | None = None
-) -> Symptom:
+) -> TextSymptom:
     """The run stops with a fatal check or an exception whose message holds `line`."""
-    symptom = Symptom(name=name, line=line, context=context, unless=unless, values=numbers)
+    symptom = TextSymptom(name=name, line=line, context=context, unless=unless, values=numbers)
     if numbers and not symptom.is_in(example_line(line)):
         raise ValueError(f"{name}: its line needs a (A vs. B) for which `numbers` holds")
     return symptom
 
 
-def Crash(name: str, signal: str, context: Lines = (), unless: Lines = ()) -> Symptom:
+def Crash(name: str, signal: str, context: Lines = (), unless: Lines = ()) -> TextSymptom:
     """The run dies of `signal`. Give the stack frame that ties it to the cause as `context`."""
-    return Symptom(name=name, signal=signal, context=context, unless=unless)
+    return TextSymptom(name=name, signal=signal, context=context, unless=unless)
 
 
-def Refusal(name: str, line: str, context: Lines = ()) -> Symptom:
+def Refusal(name: str, line: str, context: Lines = ()) -> TextSymptom:
     """The clear error of a build that has been fixed. It makes the trigger `absent`."""
-    return Symptom(name=name, line=line, context=context, refusal=True)
+    return TextSymptom(name=name, line=line, context=context, refusal=True)
 
 
 def Silent(
@@ -59,7 +59,7 @@ def Silent(
     loss: Sequence[LossKind] = (),
     context: Lines = (),
     unless: Lines = (),
-) -> Symptom:
+) -> TextSymptom:
     """The run ends well with a wrong result, which the case sees with Job.observe.
 
     `diagnose` has only the log. It suspects the fault when the loss does one of `loss` and the
@@ -67,4 +67,6 @@ def Silent(
     """
     if not set(loss) <= set(LOSS_KINDS):
         raise ValueError(f"{name}: loss must be a list of some of {LOSS_KINDS}, not {loss!r}")
-    return Symptom(name=name, description=description, loss=loss, context=context, unless=unless)
+    return TextSymptom(
+        name=name, description=description, loss=loss, context=context, unless=unless
+    )

@@ -22,7 +22,7 @@ from ..observed.log import LoggedCause
 from .account import sketch
 from .losses import Trouble
 from .names import LOOKUPS
-from .record import Cause, Fit, Incident, Record, Symptom, filled
+from .record import Cause, Fit, Incident, Record, TextSymptom, filled
 from .table import table
 
 _SOURCE_FILE = re.compile(r"\w\\?\.(?:cpp|cu|hpp)\b")
@@ -42,7 +42,7 @@ class Suspect:
     fix: str
     tell: str
     fault: Fault | None = None
-    symptom: Symptom | None = None  # of that fault, which the log shows
+    symptom: TextSymptom | None = None  # of that fault, which the log shows
     shown: bool = False  # the log points to it, beyond the message
     sure: bool = False  # if it has no rival
 
@@ -89,9 +89,9 @@ class Matcher:
         self._search = cache(run.search)  # a run's errors are often alike, and its log may be long
 
     @cached_property
-    def _declared(self) -> list[tuple[Fault, Symptom]]:
+    def _declared(self) -> list[tuple[Fault, TextSymptom]]:
         pairs = ((f, s) for f in self._catalogue.faults for s in self._catalogue.symptoms(f))
-        return [(fault, symptom) for fault, symptom in pairs if isinstance(symptom, Symptom)]
+        return [(fault, symptom) for fault, symptom in pairs if isinstance(symptom, TextSymptom)]
 
     def unmarked_failures(self) -> list[Failure]:
         """Lines that only a symptom shows to be errors, as when glog's prefixes are gone."""
@@ -179,7 +179,7 @@ class Matcher:
 
     def _fitting(
         self,
-        declared: Iterable[tuple[Fault, Symptom]],
+        declared: Iterable[tuple[Fault, TextSymptom]],
         text: str = "",
         failure: Failure | None = None,
     ) -> list[Suspect]:
@@ -279,7 +279,7 @@ def _joined(listed: list[Suspect], others: list[Suspect]) -> list[Suspect]:
     return [*first, *listed[:lead], *middle, *listed[lead:], *last]
 
 
-def _declared_suspect(fault: Fault, symptom: Symptom, fit: Fit) -> Suspect:
+def _declared_suspect(fault: Fault, symptom: TextSymptom, fit: Fit) -> Suspect:
     # Context rules other causes out, but a stack only says where it died.
     telling = [line for line in symptom.context if symptom.line or not _is_frame(line)]
     alone = symptom.cause.sure if symptom.cause else symptom.line and not fault.tell_apart
@@ -313,7 +313,7 @@ def _compared(text: str) -> dict[str, str]:
     return {"left": left, "right": right, "ratio": ratio}
 
 
-def _without_place(symptom: Symptom) -> Symptom:
+def _without_place(symptom: TextSymptom) -> TextSymptom:
     """For a log with no prefixes. The file no longer tells, so the message must be the example."""
     place = _PLACE.match(symptom.line or "")
     if not (place and symptom.line):

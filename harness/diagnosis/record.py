@@ -95,7 +95,7 @@ class Conditions:
 
 
 @dataclass(kw_only=True)
-class Symptom(Conditions):
+class TextSymptom(Conditions):
     """One way in which a cause shows, exactly enough to judge a case's run by."""
 
     name: str
@@ -148,7 +148,7 @@ class Cause(Conditions):
     last_resort: bool = False  # listed only if the log points to no other
     only: bool = False  # listed only where a symptom shows. The default if it has some, and rivals
     wider: bool = False  # listed for every message, but as its fault only where a symptom shows
-    symptoms: list[Symptom] = default(default_factory=list)
+    symptoms: list[TextSymptom] = default(default_factory=list)
 
 
 @dataclass(kw_only=True, eq=False)

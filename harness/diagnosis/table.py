@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import CannotRun
 from ..logs.patterns import Pattern, Regex, captured, echoed_layer, find, wording
-from .record import Cause, Incident, Record, Relation, Symptom
+from .record import Cause, Incident, Record, Relation, TextSymptom
 
 _RELATIONS: dict[str, Relation] = {
     "left divides right": lambda left, right: 0 < left < right and right % left == 0,
@@ -27,7 +27,7 @@ class Table:
         self.records = records
         causes = [cause for record in records for cause in record.causes]
         self._named = {cause.name: cause for cause in causes if cause.name and cause.why}
-        self.symptoms: dict[str, list[Symptom]] = {}
+        self.symptoms: dict[str, list[TextSymptom]] = {}
         for cause in causes:
             if not cause.why:
                 worded = self.cause(cause.name)
@@ -111,7 +111,7 @@ def _cause(written: dict[str, Any]) -> Cause:
     cause = Cause(**_converted(written))
     for name, shows in symptoms.items():
         own = {"line": shows} if isinstance(shows, str) else _converted(shows)
-        cause.symptoms.append(Symptom(name=name, cause=cause, **own))
+        cause.symptoms.append(TextSymptom(name=name, cause=cause, **own))
     return cause
 
 

@@ -13,7 +13,7 @@ _EXACT_IN_FLOAT32 = 1 << 24
 
 
 @dataclass(frozen=True)
-class Record:
+class DataRecord:
     layer: Layer
     source: str
     number: int  # from 0
@@ -23,7 +23,7 @@ class Record:
         return f"record {self.number} ({self.name})"
 
 
-def find_record(bench: Bench, plan: Plan, source: int, batch: int, row: int) -> Record | None:
+def find_record(bench: Bench, plan: Plan, source: int, batch: int, row: int) -> DataRecord | None:
     """`source` numbers a layer of the first net, and `batch` counts from the start of the run."""
     layer = plan.nets[0].layers[source]
     dataset = dataset_of(layer.param, bench.request.folder, bench.target.schema)
@@ -36,7 +36,7 @@ def find_record(bench: Bench, plan: Plan, source: int, batch: int, row: int) -> 
             number = _ask_twin(bench, plan, source, dataset, batch, row)
         if number is None:
             return None
-        return Record(layer, dataset.source, number, dataset.name_of(number))
+        return DataRecord(layer, dataset.source, number, dataset.name_of(number))
     except (Unreadable, Damaged, NotImplementedError):
         return None
 

@@ -10,7 +10,7 @@ from ..targets.running.run import Run
 from . import editing
 from .bench import Bench
 from .model import Layer, Plan
-from .records import Record, find_record
+from .records import DataRecord, find_record
 from .wiring import wiring
 
 Direction = Literal["weights", "forward", "backward", "update"]
@@ -30,7 +30,7 @@ class Event:
     layer: Layer | None = None  # None for a loss that runs away and stays finite
     direction: Direction | None = None
     row: int | None = None  # of the batch that is to blame
-    record: Record | None = None
+    record: DataRecord | None = None
     clamped: Layer | None = None  # the loss that is stuck at its limit
 
 

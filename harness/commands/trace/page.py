@@ -8,7 +8,7 @@ from ...reports.finding import finding_lines
 from ...reports.markup import add, write_page
 from .plots import Chart, Series, figure
 from .result import Quantity, Trace
-from .tables import GAP_TITLES, Table, tables
+from .tables import GAP_TITLES, LayerTable, tables
 
 _PLOTTED: dict[Quantity, str] = {"values": "output", "weight_gradients": "weights' gradient"}
 
@@ -69,7 +69,7 @@ def _charts(trace: Trace) -> Iterator[Chart]:
     yield chart("Each layer's time, in ms", times)
 
 
-def _table(table: Table) -> Element:
+def _table(table: LayerTable) -> Element:
     element = Element("table")
     add(element, "caption", table.title)
     header = add(add(element, "thead"), "tr")

@@ -22,23 +22,23 @@ _QUANTITIES: dict[Quantity, str] = {
 
 
 @dataclass(frozen=True)
-class Table:
+class LayerTable:
     title: str
     heads: list[str]
     rows: list[tuple[LayerRow, list[str]]]
 
 
-def tables(trace: Trace) -> Iterator[Table]:
+def tables(trace: Trace) -> Iterator[LayerTable]:
     if trace.iterations:
         yield _ranges(trace)
     kinds = [kind for kind in GAP_TITLES if any(kind in row.gaps for row in trace.layers)]
     if kinds:
         rows = [(row, [_excess(row, kind) for kind in kinds]) for row in trace.layers]
         title = "Each layer's worst error, in tolerances (up to 1 agrees)"
-        yield Table(title, [GAP_TITLES[kind] for kind in kinds], rows)
+        yield LayerTable(title, [GAP_TITLES[kind] for kind in kinds], rows)
     if any(row.times for row in trace.layers):
         rows = [(row, list(map(timing_text, row.times))) for row in trace.layers]
-        yield Table("Each layer's time", trace.sides, rows)
+        yield LayerTable("Each layer's time", trace.sides, rows)
 
 
 def shown_moment(trace: Trace) -> Moment:
@@ -46,7 +46,7 @@ def shown_moment(trace: Trace) -> Moment:
     return "before" if trace.event and "before" in trace.iterations else "last"
 
 
-def _ranges(trace: Trace) -> Table:
+def _ranges(trace: Trace) -> LayerTable:
     moment = shown_moment(trace)
     shown = [q for q in _QUANTITIES if any(q in row.ranges[moment] for row in trace.layers)]
     columns = [(moment, quantity) for quantity in shown]
@@ -55,7 +55,7 @@ def _ranges(trace: Trace) -> Table:
         columns.append(("last", "values"))
         heads.append(f"output at {trace.iterations['last']}")
     rows = [(row, [_range(row, *column) for column in columns]) for row in trace.layers]
-    return Table(f"Each layer's ranges at iteration {trace.iterations[moment]}", heads, rows)
+    return LayerTable(f"Each layer's ranges at iteration {trace.iterations[moment]}", heads, rows)
 
 
 def _range(row: LayerRow, moment: Moment, quantity: Quantity) -> str:
@@ -70,7 +70,7 @@ def _excess(row: LayerRow, kind: GapKind) -> str:
     return "" if not gap else "another shape" if gap.shapes else f"{gap.excess:.2g}"
 
 
-def table_lines(table: Table, most: int) -> Iterator[str]:
+def table_lines(table: LayerTable, most: int) -> Iterator[str]:
     """Of a long one, the rows around the first that is blamed."""
     first = next((n for n, (row, _) in enumerate(table.rows) if row.blamed), 0)
     start = max(0, min(first - most // 2, len(table.rows) - most))
