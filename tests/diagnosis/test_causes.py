@@ -53,6 +53,7 @@ def test_a_stray_kernel_is_put_down_to_labels_only_near_a_loss(catalogue, place,
         ("Transformation", "resize_param", "fork-only-layer-param", "SSD"),
         ("Python", "param_str", "fork-only-layer-param", "older than the prototxt"),
         ("Layer", "wobble_param", "fork-only-layer-param", "written for a fork"),
+        ("InnerProduct", "engine", "fork-only-layer-param", "Intel Caffe"),
     ],
 )
 def test_an_unknown_field_is_told_apart(catalogue, block, name, fault, said):
@@ -68,6 +69,7 @@ def test_an_unknown_field_is_told_apart(catalogue, block, name, fault, said):
         ("Relu", TYPES, 'misspelling of "ReLU"'),
         ("SOFTMAX_LOSS", TYPES, 'misspelling of "SoftmaxWithLoss"'),
         ("PriorBox", TYPES, "SSD"),
+        ("Downsample", TYPES, "FlowNet"),
         ("Python", TYPES, "WITH_PYTHON_LAYER"),
         ("Crop", TYPES, "older"),
         ("MaskedConvolution", TYPES, "a fork's or your own"),
