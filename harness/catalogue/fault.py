@@ -130,6 +130,11 @@ class Fault(Entry):
         if not self.record and None in (self.cause, self.fix):
             raise TypeError(f"{self.id} needs a cause and a fix, or a record that has them")
 
+    @property
+    def own_symptoms(self) -> Sequence[Symptom]:
+        """Those that are not its record's, and so need no table. Every silent one is here."""
+        return cast(Sequence[Symptom], vars(self)["symptoms"])
+
     def case(
         self,
         trigger: Arguments,

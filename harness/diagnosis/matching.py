@@ -93,6 +93,18 @@ class Matcher:
         pairs = ((f, s) for f in self._catalogue.faults for s in self._catalogue.symptoms(f))
         return [(fault, symptom) for fault, symptom in pairs if isinstance(symptom, TextSymptom)]
 
+    @cached_property
+    def _silent(self) -> list[tuple[Fault, TextSymptom]]:
+        """A healthy log needs no others, and is spared the reading of the table."""
+        faults = {fault.id: fault for fault in self._catalogue.faults}
+        pairs = [(fault, symptom) for fault in faults.values() for symptom in fault.own_symptoms]
+        pairs += [
+            (faults[w.fault], w.symptom) for w in self._catalogue.wordings if w.fault in faults
+        ]
+        return [
+            (fault, each) for fault, each in pairs if isinstance(each, TextSymptom) and each.silent
+        ]
+
     def unmarked_failures(self) -> list[Failure]:
         """Lines that only a symptom shows to be errors, as when glog's prefixes are gone."""
         run, marked = self._run, {failure.at for failure in self._run.failures}
@@ -147,9 +159,8 @@ class Matcher:
         )
 
     def in_signal(self) -> list[Suspect]:
-        found = self._fitting(
-            d for d in self._declared if d[1].signal and d[1].signal == self._signal
-        )
+        declared = self._declared if self._signal else []
+        found = self._fitting(each for each in declared if each[1].signal == self._signal)
         # Many things end in one signal, so something else must point to the fault. If the run
         # said why it stopped, only the whole context outweighs that.
         shown = [each for each in found if each.fit.is_borne_out]
@@ -162,7 +173,7 @@ class Matcher:
             telling = min(trouble.kinds.index(kind) for kind in kinds if kind in trouble.kinds)
             return each.fit.is_unconfirmed, not each.fit.seen, telling
 
-        found = self._fitting(d for d in self._declared if set(d[1].loss) & set(trouble.kinds))
+        found = self._fitting(d for d in self._silent if set(d[1].loss) & set(trouble.kinds))
         found = [each for each in found if each.fit.is_borne_out or not trouble.needs_context]
         return sorted(_best_of_each(found), key=standing)
 
@@ -170,8 +181,8 @@ class Matcher:
         """Silent faults that the set-up lines give away, whatever the loss does."""
         found = self._fitting(
             (fault, symptom)
-            for fault, symptom in self._declared
-            if symptom.silent and symptom.context and not symptom.loss
+            for fault, symptom in self._silent
+            if symptom.context and not symptom.loss
             # An `unless` line may have been in the part that was cut off.
             if self._run.has_start or not symptom.unless
         )

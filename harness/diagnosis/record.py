@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from dataclasses import field as default
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from ..logs.patterns import Pattern, captured, compiled, example_line, find
 
@@ -17,8 +17,7 @@ _COMPARED = re.compile(r"\((-?\d{1,20})\s+vs\.\s+(-?\d{1,20})\)")
 _HOLE = re.compile(r"\{(\w+)(?:\|([^{}]*))?\}")
 
 
-@dataclass
-class Incident:
+class Incident(NamedTuple):
     """An error, and where to look for its cause."""
 
     text: str
@@ -31,7 +30,7 @@ class Incident:
     during: Sequence[str] = ()  # "import caffe", "managed build"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Fit:
     """What a log shows of some conditions, none of which it contradicts."""
 
@@ -48,7 +47,7 @@ class Fit:
         return bool(self.seen) and not self.unseen
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Conditions:
     """A record, a cause and a symptom each hold only if all of their own do."""
 

@@ -30,18 +30,19 @@ _WARNING = re.compile(
     r" *(?:\[?libprotobuf (?:ERROR|FATAL)|Cannot create \w+ (?:handle|generator))"
 )
 _CUE = re.compile(r"ERR|FATAL|CRIT|rror|atal|ault|bort|dump|Traceback|free|smash|ssert|xit|0x")
-_ERROR = re.compile(
+# Few logs get past that, so these are compiled late.
+_ERROR = (
     r"(?:^|[\s\[])(?:ERROR|FATAL|CRITICAL)(?:\]| *:(?! *[-\d.e%]+ *$)| - )|^ *(?:ERROR|FATAL) +\w"
 )
-_ERROR_OR_CRASH = re.compile(
-    rf"{_ERROR.pattern}|^\W*(?:[\w./-]+: )?(?:[Ff]atal )?[Ee]rror"
+_ERROR_OR_CRASH = (
+    rf"{_ERROR}|^\W*(?:[\w./-]+: )?(?:[Ff]atal )?[Ee]rror"
     r"(?: *:(?! *[-\d.e%]+ *$| I )| in | using )"  # not "Error: 0.02", nor "Error: I ..."
     r"|core dumped|Segmentation fault|Abort trap|\*\*\* Aborted at|Traceback \(most recent"
     r"|double free|free\(\): invalid|stack smashing|Assertion .* failed|^ *@ +0x[0-9a-f]+ "
     r"|\b[Ee]xit(?:ed with)? (?:code|status):? -?[1-9]"
 )
-_FAILING = re.compile(r"(?i)\b(?:error|fail(?:ed|ure)?|cannot|can't|could not|unable|invalid)\b")
-_HARMLESS = re.compile(r"ignored\W*$|won't be available|libdc1394")
+_FAILING = r"(?i)\b(?:error|fail(?:ed|ure)?|cannot|can't|could not|unable|invalid)\b"
+_HARMLESS = r"ignored\W*$|won't be available|libdc1394"
 
 _NAMED_LAYER = re.compile(
     r"(?<!owned by )\blayer '([^']+)|(?:blobs|specified) for layer (.+)|\bfor layer (\S+)$"
@@ -141,11 +142,11 @@ def error_line(lines: Sequence[Line], alive_at: int, pasted: bool) -> Failure | 
     logged_at = next((at for at in range(len(lines))[::-1] if lines[at].level == "I"), -1)
     for at, line in enumerate(lines):
         if line.level == "E":  # some tools log their progress so, and Caffe outlives most others
-            is_error = at > logged_at and _FAILING.search(line.text)
+            is_error = at > logged_at and re.search(_FAILING, line.text)
         else:
             pattern = _ERROR_OR_CRASH if at > alive_at else _ERROR
-            is_error = not line.level and _CUE.search(line.text) and pattern.search(line.text)
-        if (is_error or line.flagged) and not _HARMLESS.search(line.text):
+            is_error = not line.level and _CUE.search(line.text) and re.search(pattern, line.text)
+        if (is_error or line.flagged) and not re.search(_HARMLESS, line.text):
             return failure_at(lines, at, "declared", pasted)
     return None
 
