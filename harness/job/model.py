@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ..finding import Culprit
 from ..layers import named, record_of
 from ..layers.record import LayerType, Role
-from .lines import FieldPath
+from .spans import FieldPath, Span
 
 
 @dataclass(frozen=True)
@@ -17,15 +17,10 @@ class Document:
 
     name: str  # as the job gives it
     message: Any
-    lines: dict[FieldPath, int]
-
-    def line(self, path: FieldPath) -> int | None:
-        """That of a field or, where it is not written, of the nearest thing that holds it."""
-        known = (self.lines.get(path[:end]) for end in range(len(path), 0, -1))
-        return next(filter(None, known), None)
+    spans: Span
 
     def culprit(self, field: str | None = None) -> Culprit:
-        return Culprit(field=field, file=self.name, line=self.line((field,) if field else ()))
+        return Culprit(field=field, file=self.name, line=self.spans.line_of((field or "",)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +74,8 @@ class Layer:
 
     def culprit(self, field: str | None = None) -> Culprit:
         """`field` is such as "top" or "data_param.source"."""
-        steps: list[str | int] = []
-        for part in field.split(".") if field else []:
-            steps += [part, 0]
-        line = self.document.line((*self.path, *steps[:-1]))
+        steps: list[str | int] = [step for part in (field or "").split(".") for step in (part, 0)]
+        line = self.document.spans.line_of((*self.path, *steps))
         return Culprit(layer=self.name, field=field, file=self.document.name, line=line)
 
     def edited(self) -> "Layer":

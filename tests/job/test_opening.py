@@ -6,8 +6,8 @@ import pytest
 
 from caffe_faults.data import limits
 from caffe_faults.errors import CannotRun
-from caffe_faults.job.lines import field_lines
 from caffe_faults.job.request import JobRequest
+from caffe_faults.job.spans import spans_of
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import dense, lmdb_feed
 
@@ -49,10 +49,11 @@ def test_a_misspelt_field_is_given_with_its_line(job, only_finding, line_of):
 
 def test_lines_are_found_in_every_spelling_of_a_message():
     text = '# layer {\nlayer: <\n name: "a {"\n>\nlayer [{ top: "x" },\n {\n\n p { q: 1 } }]'
-    lines = field_lines(text, "net")
-    assert lines["layer", 0, "name"] == 3
-    assert lines["layer", 1, "top"] == 5
-    assert lines["layer", 2, "p", 0, "q"] == 8
+    line_of = spans_of(text).line_of
+    assert line_of(("layer", 0, "name")) == 3
+    assert line_of(("layer", 1, "top")) == 5
+    assert line_of(("layer", 2, "p", 0, "q")) == 8
+    assert line_of(("layer", 2, "p", 0, "not_written")) == 8
 
 
 def test_the_old_format_is_upgraded_by_caffe_however_long(job, check):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...data.dataset import Dataset
 from ...job import editing
-from ...job.lines import FieldPath
 from ...job.model import Layer, Net, Plan
+from ...job.spans import FieldPath
 
 LayerKey = tuple[str, FieldPath]
 

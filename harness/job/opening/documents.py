@@ -12,9 +12,9 @@ from ...observed.files import Role, WrongFile
 from ...targets.running.run import Run
 from ..bench import Bench
 from ..blame import death
-from ..lines import ends_unclosed, field_lines, layer_at
 from ..model import Document, texts
 from ..report import Report, Stopped
+from ..spans import spans_of
 
 Kind = Literal["SolverParameter", "NetParameter"]
 
@@ -33,7 +33,7 @@ def read_document(bench: Bench, report: Report, name: str, kind: Kind) -> Docume
         raise CannotRun(f"Cannot read {name}: {error.strerror}.") from None
     text = data.decode("utf-8", "replace")
     wrong = misfit(path, role)
-    lines = {} if wrong else field_lines(text, name)  # an archive's bytes may look nested
+    spans = None if wrong else spans_of(text, name)  # an archive's bytes may look nested
 
     probed = _parse_in_caffe(bench, name, kind, data + f"\n{_LAST_FIELD}: 1\n".encode())
     errors = [error.message for error in probed.record.parse_errors]
@@ -61,7 +61,7 @@ def read_document(bench: Bench, report: Report, name: str, kind: Kind) -> Docume
         raise Stopped
     if text.encode() != data:
         _require_readable_paths(name, message)
-    return Document(name, message, lines or field_lines(text, name))
+    return Document(name, message, spans or spans_of(text, name))
 
 
 def _parse_in_caffe(bench: Bench, name: str, kind: Kind, data: bytes) -> Run:
@@ -77,10 +77,12 @@ def _report_refusal(report: Report, name: str, text: str, run: Run, role: Role) 
         return
     written = "".join(text.split("\n")[error.line - 1 :][:1]).strip()[:200]
     quoted = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in written)
-    layer = layer_at(text, error.line) if error.unknown_field not in (None, "layer") else None
+    begun = [each for each in spans_of(text, name).children if (each.line or 0) <= error.line]
+    names = begun[-1].named("name") if begun and error.unknown_field not in (None, "layer") else []
+    layer = text[names[0].value : names[0].end].strip("\"'") if names else None
     culprit = Culprit(layer=layer, field=error.unknown_field, file=name, line=error.line)
     finding = death(report.catalogue, run, culprit, error.quoted, *filter(None, [quoted]))
-    if error.line > text.rstrip().count("\n") and ends_unclosed(text):
+    if error.line > text.rstrip().count("\n") and any(b.is_block and not b.closed for b in begun):
         finding.cause = f"{name} ends inside a block: it is cut off, or lacks a closing brace."
         finding.fix = "Fetch the whole file, or close the block."
         finding.observation = WrongFile(role, "cut off")

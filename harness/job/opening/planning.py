@@ -18,9 +18,9 @@ from ...targets.running.command import Command
 from ..bench import Bench
 from ..blame import Said, death, solver_culprit
 from ..inputs import require_within_limits
-from ..lines import FieldPath
 from ..model import Document, Layer, Net, Plan
 from ..report import Report, Stopped
+from ..spans import FieldPath, spans_of
 from .devices import choose_gpus
 from .documents import Kind, read_document
 from .upgrade import upgraded_layers
@@ -59,7 +59,7 @@ def plan_job(bench: Bench, report: Report) -> Plan:
         raise Stopped
     nets = skeletons.nets(run["nets"], trains=bool(request.solver))
     if request.solver and not nets[0].layers:
-        field = next(name for name in NET_FIELDS if (name,) in document.lines)
+        field = next(name for name in NET_FIELDS if document.spans.named(name))
         cause = f"The training net, {nets[0].document.name}, has no layers."
         report.add(BadSetting("net"), document.culprit(field), cause)
         raise Stopped
@@ -138,8 +138,8 @@ class _Skeletons:
     def _of_file(self, name: str) -> str:
         path = self._bench.request.resolve(name)
         if os.path.isdir(path):  # Caffe reads it as an empty text
-            empty = Document(name, self._bench.target.schema.message("NetParameter")(), {})
-            return self._bench.write(self.of(empty, empty.message, ()), name)
+            empty = self._bench.target.schema.message("NetParameter")()
+            return self._bench.write(self.of(Document(name, empty, spans_of("")), empty, ()), name)
         if not os.path.exists(path):
             return str(self._bench.new_path(".prototxt", standing_for=name))
         document = read_document(self._bench, self._report, name, "NetParameter")

@@ -24,15 +24,14 @@ from ....catalogue.edits import (
 )
 from ....data import limits
 from ....finding import Culprit, Finding
-from ....job.lines import FieldPath
 from ....job.model import texts as strings
 from ....job.opening.planning import NET_FIELDS
 from ....job.request import JobRequest
+from ....job.spans import FieldPath, spans_of
 from ....reports.wording import listed
 from ....targets.running.run import Run
 from ....targets.schema import Schema
-from .rewriting import line_at, with_field, without
-from .spans import spans_of
+from .rewriting import with_field, without
 
 _FLAGS: tuple[Flag, ...] = ("--solver", "--model", "--weights", "--snapshot", "--iterations")
 
@@ -132,14 +131,12 @@ class Written:
     def _blamed(self, culprit: Culprit) -> tuple[Any, Any]:
         """Layers may share a name, so the line decides."""
         nets = [net for net in self._nets if net.file == culprit.file]
-        text = self.text(nets[0].file) if nets else ""
-        whole = spans_of(text)
+        whole = spans_of(self.text(nets[0].file) if nets else "")
         for net in reversed(nets):
             for layer in reversed(self._layers[id(net.message)]):
-                if layer.message.name == culprit.layer:
-                    with suppress(IndexError):  # layers that are written as a list
-                        if line_at(text, whole.at(layer.path).start) <= (culprit.line or 0):
-                            return net.message, layer.message
+                named = layer.message.name == culprit.layer
+                if named and (whole.line_of(layer.path) or 0) <= (culprit.line or 0):
+                    return net.message, layer.message
         return next((net.message for net in nets or self._nets), None), None
 
     def draft(self, proposal: Proposal) -> Draft | None:

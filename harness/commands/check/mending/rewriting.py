@@ -4,8 +4,7 @@ import json
 import re
 from typing import Any
 
-from ....job.lines import FieldPath
-from .spans import Span, spans_of
+from ....job.spans import FieldPath, Span, spans_of
 
 
 def with_field(text: str, path: FieldPath, descriptor: Any, dotted: str, value: Any) -> str:
@@ -77,7 +76,3 @@ def line_break(text: str) -> str:
 def indent_at(text: str, at: int) -> str:
     line = text[text.rfind("\n", 0, at) + 1 : at]
     return line[: len(line) - len(line.lstrip(" \t"))]
-
-
-def line_at(text: str, at: int) -> int:
-    return text.count("\n", 0, at) + 1

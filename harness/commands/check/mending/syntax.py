@@ -7,9 +7,9 @@ from typing import Any
 
 from google.protobuf import message_factory
 
+from ....job.spans import Span, spans_of
 from .guessing import meant
 from .rewriting import indent_at, inserted, line_break, replaced, without
-from .spans import Span, spans_of
 
 _TYPOGRAPHY = str.maketrans(
     "\u201c\u201d\u201e\u2018\u2019\u2013\u2212", '"""\'\'--', "\ufeff\u200b"
