@@ -9,20 +9,9 @@ from pathlib import Path
 from ..errors import CannotRun
 from ..job.request import JobRequest
 from ..reports.outputs import Outputs
+from .options import COUNT, INT32, number_type
 
-_INT32 = 1 << 31
-
-
-def count(text: str) -> int:
-    if not 0 < int(text) < _INT32:
-        raise ValueError(text)
-    return int(text)
-
-
-def level(text: str) -> int:
-    if not -_INT32 <= int(text) < _INT32:
-        raise ValueError(text)
-    return int(text)
+_LEVEL = number_type("level", int, lambda value: -INT32 <= value < INT32)
 
 
 def _size(text: str) -> int:
@@ -42,9 +31,9 @@ def add_job_flags(parser: argparse.ArgumentParser, iterations: str) -> None:
         ("weights", "FILE[,FILE]", str, "weights to fine-tune or to test"),
         ("snapshot", "FILE", str, "a solver state to resume"),
         ("gpu", "ID[,ID]|all", str, "run on these devices"),
-        ("iterations", "N", count, iterations),
+        ("iterations", "N", COUNT, iterations),
         ("stage", "NAME[,NAME]", str, "the net's stages"),
-        ("level", "N", level, "the net's level"),
+        ("level", "N", _LEVEL, "the net's level"),
     ):
         group.add_argument(f"--{name}", f"-{name}", metavar=metavar, type=kind, help=description)
     for name in ("sigint_effect", "sighup_effect"):
@@ -53,7 +42,7 @@ def add_job_flags(parser: argparse.ArgumentParser, iterations: str) -> None:
     parser.add_argument(
         "--batches",
         metavar="N",
-        type=count,
+        type=COUNT,
         default=JobRequest.batches,
         help="batches to read from a data layer that cannot be scanned (default %(default)s)",
     )

@@ -25,13 +25,23 @@ if TYPE_CHECKING:
 Options = dict[str, dict[str, Any]]
 
 
-def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
-    def positive_number(text: str) -> float:
-        if not 0 < kind(text) < math.inf:
+def number_type(
+    name: str, kind: Callable[[str], float], allowed: Callable[[float], bool]
+) -> Callable[[str], float]:
+    """argparse refuses any other as an "invalid NAME value"."""
+
+    def convert(text: str) -> float:
+        if not (math.isfinite(float(text)) and allowed(kind(text))):
             raise ValueError(text)
         return kind(text)
 
-    return positive_number
+    convert.__name__ = name
+    return convert
+
+
+INT32 = 1 << 31
+COUNT = number_type("count", int, lambda value: 0 < value < INT32)
+_SECONDS = number_type("positive_number", float, lambda value: value > 0)
 
 
 def _flag(description: str) -> dict[str, Any]:
@@ -60,13 +70,13 @@ TARGET: Options = {
         "action": "append",
         "help": "a managed build's name, an interpreter that imports caffe, or a build tree",
     },
-    "--timeout": {"metavar": "S", "type": _positive(float), "help": "each run's time limit"},
+    "--timeout": {"metavar": "S", "type": _SECONDS, "help": "each run's time limit"},
     "--cold": _flag("start a new interpreter for every run"),
     "--opencv-core": place("LIB", "an OpenCV 2.4 core library, for the two-OpenCVs case"),
     "--old-cv2": place("PATH", "an OpenCV 2.4 cv2.so, for that case on a Python 2.7 target"),
     "--gpu-workers": {
         "metavar": "N",
-        "type": _positive(int),
+        "type": COUNT,
         "default": TargetOptions.gpu_workers,
         "help": "the most runs on one GPU at a time (default %(default)s)",
     },
@@ -80,7 +90,7 @@ LAYERS_FROM: Options = {
 GENERATE: Options = {
     "--generate": {
         "metavar": "N",
-        "type": _positive(int),
+        "type": COUNT,
         "default": TargetOptions.generated,
         "help": "how many generated configurations to try on each device (default %(default)s)",
     },

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
 from google.protobuf import text_format
+from google.protobuf.message import DecodeError
 
 from ..data import shadows
 from ..errors import CannotRun
+from ..machine.limits import available_memory
 from ..targets.running.command import BARE_STACK, Command
 from ..targets.running.run import Run
 from ..targets.running.supervisor import TARGET_SIDE
@@ -73,6 +75,14 @@ class Bench:
         path.write_text(text_format.MessageToString(message), "utf-8")
         return str(path)
 
+    def parsed(self, kind: str, name: str) -> Any:
+        """One of the job's binary files, or None if it cannot be read as that message."""
+        try:
+            data = self.request.resolve(name).read_bytes()
+            return self.target.schema.message(kind).FromString(data)
+        except (OSError, DecodeError):
+            return None
+
     def run(
         self, call: str, gpus: tuple[int, ...] = (), budget: int | None = None, **task: Any
     ) -> Run:
@@ -115,6 +125,15 @@ class Bench:
 
     def run_job(self, call: str, plan: Plan, budget: int | None = None, **task: Any) -> Run:
         return self.run(call, plan.gpus, budget, job=self.job(plan), **task)
+
+    def set_up(self, plan: Plan) -> Run:
+        """For `layout_of`. The budget ends it before the kernel would pick some process to kill."""
+        return self.run_job("layout.describe", plan, budget=available_memory())
+
+    def device_name(self, gpus: tuple[int, ...]) -> str:
+        if not gpus:
+            return "the CPU"
+        return f"{'emulated ' * (self.target.gpu.evidence == 'emulated-gpu')}GPU {gpus[0]}"
 
     def job(self, plan: Plan, snapshots: Path | None = None) -> dict[str, Any]:
         """Writes the plan's files, and says how to open them."""

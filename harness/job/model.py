@@ -113,6 +113,18 @@ class Net:
         yield from ((shape.dim, 0) for shape in shapes if shape.dim)
 
     @property
+    def header_shapes(self) -> dict[str, tuple[int, ...]]:
+        """Of the inputs that are declared outside any layer."""
+        header = self.header
+        shapes = [shape.dim for shape in header.input_shape]
+        shapes += [header.input_dim[n : n + 4] for n in range(0, len(header.input_dim), 4)]
+        return dict(zip(header.input, map(tuple, shapes), strict=False))
+
+    @property
+    def read_blobs(self) -> set[str]:
+        return {name for layer in self.layers for name in layer.param.bottom}
+
+    @property
     def fed_blobs(self) -> list[str]:
         """Those that its data layers or its caller fill."""
         tops = [top for layer in self.layers if layer.is_source for top in layer.param.top]

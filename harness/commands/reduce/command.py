@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--attempts",
         metavar="N",
-        type=job_flags.count,
+        type=options.COUNT,
         default=DEFAULT_ATTEMPTS,
         help="the most smaller jobs to try (default %(default)s)",
     )

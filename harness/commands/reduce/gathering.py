@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from google.protobuf.message import DecodeError
-
 from ...data import shadows
 from ...data.database import Database
 from ...data.dataset import Damaged, Dataset, Unreadable
@@ -84,14 +82,12 @@ def snapshot_start(bench: Bench, plan: Plan) -> int:
     """The iteration that its snapshot is at. One that cannot be read starts nowhere."""
     if not plan.snapshot:
         return 0
-    path = bench.request.resolve(plan.snapshot)
-    try:
-        if not plan.snapshot.endswith(".h5"):
-            state = bench.target.schema.message("SolverState").FromString(path.read_bytes())
-            return int(state.iter)
-        import h5py
+    if not plan.snapshot.endswith(".h5"):
+        return int(getattr(bench.parsed("SolverState", plan.snapshot), "iter", 0))
+    import h5py
 
-        with h5py.File(path, "r", locking=False) as file:
+    try:
+        with h5py.File(bench.request.resolve(plan.snapshot), "r", locking=False) as file:
             return int(file["iter"][0])
-    except (OSError, KeyError, DecodeError):
+    except (OSError, KeyError):
         return 0

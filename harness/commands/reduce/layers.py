@@ -97,8 +97,8 @@ class _Cutter:
 
 def _scores(net: Net, number: int) -> bool:
     """Whether it is a loss or a metric. A type that has no record may be, if nothing reads it."""
-    layer, read = net.layers[number], {name for each in net.layers for name in each.param.bottom}
-    ends_the_net = layer.role == "unknown" and read.isdisjoint(layer.param.top)
+    layer = net.layers[number]
+    ends_the_net = layer.role == "unknown" and net.read_blobs.isdisjoint(layer.param.top)
     return layer.role in ("loss", "metric") or ends_the_net
 
 

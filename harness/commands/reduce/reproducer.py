@@ -39,7 +39,7 @@ def write_reproducer(search: Search, out: Path) -> Reproducer:
         summary, log = run.ending, run.log
         if seen := failure.shown:
             summary, fault = f"{summary} ({seen.culprit}: {seen.cause})", seen.fault
-        tool_command = _tool_command(search, proof)
+        tool_command = _tool_command(search, failure, proof)
     if not fails:
         raise CannotRun("The failure does not repeat, so no reproducer was written. Try again.")
 
@@ -54,11 +54,11 @@ def write_reproducer(search: Search, out: Path) -> Reproducer:
     return Reproducer(summary, fault, dies, shown_by, links, tool_command)
 
 
-def _tool_command(search: Search, written: WrittenJob) -> str | None:
-    target, failure = search.bench.target, search.failure
+def _tool_command(search: Search, failure: SameDeath, written: WrittenJob) -> str | None:
+    target = search.bench.target
     action = "train" if written.request.solver else "test"
     command = replace(written.command, script=None, tool_args=(action, *written.tool_flags))
-    if not target.tool or not isinstance(failure, SameDeath):
+    if not target.tool:
         return None
     return command.shell_line() if failure.shows_in(target.run(command), search.catalogue) else None
 

@@ -1,6 +1,7 @@
 """Tries candidates on the target, and keeps the smallest that still fails."""
 
 import tempfile
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -92,12 +93,5 @@ class Search:
 
     def least(self, value: int, having: Callable[[int], Candidate | None]) -> None:
         """Bisects between 1 and the present value."""
-        if value <= 1 or self.attempt(having(1)):
-            return
-        passing = 1
-        while value - passing > 1 and not self.exhausted:
-            middle = (passing + value) // 2
-            if self.attempt(having(middle)):
-                value = middle
-            else:
-                passing = middle
+        if value > 1 and not self.attempt(having(1)):
+            bisect_left(range(value), True, lo=2, key=lambda smaller: self.attempt(having(smaller)))

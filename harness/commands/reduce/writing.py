@@ -4,11 +4,11 @@ import copy
 import os
 import shutil
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from google.protobuf import text_format
-from google.protobuf.message import DecodeError
 
 from ...job.bench import OUTPUT_FIELDS, Bench
 from ...job.model import Net, texts
@@ -139,16 +139,9 @@ class Writer:
             self._names[path] = name
         return self._names[path]
 
-    def _parsed(self, kind: str, given: str) -> Any:
-        try:
-            data = self._bench.request.resolve(given).read_bytes()
-            return self._bench.target.schema.message(kind).FromString(data)
-        except (OSError, DecodeError):
-            return None
-
     def _weights(self, given: str) -> str:
-        model = self._parsed("NetParameter", given) if self._candidate.only_used_weights else None
-        if model is None:
+        cut = self._candidate.only_used_weights
+        if not cut or (model := self._bench.parsed("NetParameter", given)) is None:
             return self._file(given)
         names = {layer.name for net in self._candidate.plan.nets for layer in net.layers}
         kept = {
@@ -159,7 +152,7 @@ class Writer:
 
     def _snapshot(self, given: str) -> str:
         """A solver state holds the path of its weights."""
-        state = None if given.endswith(".h5") else self._parsed("SolverState", given)
+        state = None if given.endswith(".h5") else self._bench.parsed("SolverState", given)
         if state is None or not state.history or not isinstance(state.learned_net, str):
             return self._file(given)
         if state.learned_net:
@@ -197,7 +190,8 @@ class Writer:
             place = self._folder / name
             if os.path.lexists(place) or name.startswith(_RESERVED) or name == MODULES:
                 continue
-            if any(parent.is_symlink() or parent.is_file() for parent in self._between(place)):
+            between = (self._folder / parent for parent in Path(name).parents[:-1])
+            if any(parent.is_symlink() or parent.is_file() for parent in between):
                 continue
             place.parent.mkdir(parents=True, exist_ok=True)
             if not self._final or not _is_small(path):
@@ -210,14 +204,7 @@ class Writer:
                 shutil.copyfile(path, place)
         return links
 
-    def _between(self, place: Path) -> list[Path]:
-        return [self._folder / parent for parent in place.relative_to(self._folder).parents[:-1]]
-
 
 def _is_small(path: Path) -> bool:
-    size = path.stat().st_size if path.is_file() else 0
-    for file in path.rglob("*") if path.is_dir() else ():
-        size += file.stat().st_size if file.is_file() else 0
-        if size > _LARGEST_BORROWED:
-            break
-    return size <= _LARGEST_BORROWED
+    files = filter(Path.is_file, path.rglob("*") if path.is_dir() else [path])
+    return all(size <= _LARGEST_BORROWED for size in accumulate(f.stat().st_size for f in files))

@@ -14,7 +14,7 @@ from ...observed.job import NotFinite, RunawayLoss
 from ...reports.wording import counted, shape_text
 from .inputs import drawn_blobs, write_inputs
 from .known import as_caffe_bug
-from .opening import device_name, lay_out, stop_at_death
+from .opening import lay_out, stop_at_death
 from .request import TraceRequest
 from .result import LayerRow, Moment, Trace
 
@@ -44,7 +44,7 @@ def trace_alone(bench: Bench, trace: Trace, plan: Plan, request: TraceRequest) -
 
     told = watched.run.values
     count = counted(told["iteration"] - told["start"] + 1, "iteration")
-    report.note(f"Watched {count} of {net.title} on {device_name(bench, plan)}.")
+    report.note(f"Watched {count} of {net.title} on {bench.device_name(plan.gpus)}.")
     if not plan.trains and not layout.loaded and any(layout.weights):
         report.note("No layer has trained weights. --weights gives them, by layer name.")
     trace.losses = [tuple(point) for point in told["losses"]] if told["has_loss"] else []

@@ -1,17 +1,17 @@
 """A Caffe, on one device, that is held to a recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from google.protobuf import text_format
 
-from ...catalogue.loading import Catalogue
 from ...errors import CannotRun
 from ...finding import Finding
 from ...job.bench import Bench, stage_of
 from ...job.blame import job_death
 from ...job.layout import logged_shapes
 from ...job.model import Layer, Plan
+from ...job.report import Report, Stopped
 from ...job.wiring import wiring
 from ...targets.running.run import Run
 from .known import as_caffe_bug
@@ -21,20 +21,13 @@ from .result import GapKind
 Told = dict[str, Any]  # as target_side's Gaps.told() gives it
 
 
-class Died(Exception):
-    """The job ran on the reference, and not here."""
-
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
-
-
 @dataclass(frozen=True)
 class CaffeSide:
     label: str
     bench: Bench
     plan: Plan  # for replay
     recording: Recording
-    catalogue: Catalogue
+    report: Report
 
     def require_layers(self) -> None:
         target = self.bench.target
@@ -60,19 +53,21 @@ class CaffeSide:
         raise self._death(run)
 
     def time(self) -> list[float]:
+        """Each layer's seconds."""
         run = self._run("time_layers")
         if "seconds" not in run.values:
             raise self._death(run)
         return list(run["seconds"])
 
     def explained(self, finding: Finding, layer: Layer, kind: GapKind) -> Finding:
+        """With the setting that is to blame, where that is known."""
         net = self.plan.nets[0]
         shapes = {name: self.recording.shape(0, "fed", n) for n, name in enumerate(net.fed_blobs)}
         for number, each in enumerate(net.layers):
             for index, top in enumerate(each.param.top):
                 shapes[top] = self.recording.shape(0, "top", number, index)
-        cudnn = bool(self.bench.target.cudnn)
-        return as_caffe_bug(finding, self.catalogue, self.plan, shapes, layer, cudnn) or finding
+        cudnn, catalogue = bool(self.bench.target.cudnn), self.report.catalogue
+        return as_caffe_bug(finding, catalogue, self.plan, shapes, layer, cudnn) or finding
 
     def _run(self, call: str, **task: Any) -> Run:
         task |= wiring(self.plan) | self.recording.task()
@@ -91,8 +86,7 @@ class CaffeSide:
         return None
 
     def _death(self, run: Run) -> Exception:
-        finding = job_death(self.catalogue, self.plan, run)
-        finding.cause = f"The job runs on {self.recording.label}, and not on {self.label}. " + (
-            finding.cause
-        )
-        return Died(finding)
+        finding = job_death(self.report.catalogue, self.plan, run)
+        sides = f"The job runs on {self.recording.label}, and not on {self.label}."
+        self.report.keep(replace(finding, cause=f"{sides} {finding.cause}"))
+        return Stopped()

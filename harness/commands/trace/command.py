@@ -28,26 +28,13 @@ from .trace import Against, OpenCv, OwnGpu, trace_job
 _NO_TIME_LIMIT = 14 * 24 * 3600.0  # a job is watched for as long as it trains
 _MOST_ROWS = 30
 _IDLE = ("--batches", "--memory", "--opencv-core", "--old-cv2")  # of the groups that it shares
-
-
-def number(text: str) -> float:
-    if not math.isfinite(float(text)):
-        raise ValueError(text)
-    return float(text)
-
-
-def tolerance(text: str) -> float:
-    if number(text) < 0:
-        raise ValueError(text)
-    return number(text)
+_NUMBER = options.number_type("number", float, math.isfinite)
+_TOLERANCE = options.number_type("tolerance", float, lambda value: value >= 0)
+_SEED = options.number_type("seed", int, lambda value: 0 <= value < options.INT32)
 
 
 def numbers(text: str) -> tuple[float, ...]:
-    return tuple(map(number, text.split(",")))
-
-
-def seed(text: str) -> int:
-    return int(text) and job_flags.count(text)
+    return tuple(map(_NUMBER, text.split(",")))
 
 
 def _input_file(text: str) -> InputFile:
@@ -69,9 +56,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--save", **options.place("FILE", "keep this side, for another machine", OutputFile))
     add("--time", action="store_true", help="time each layer, on both sides in turns")
-    add("--batch", metavar="N", type=job_flags.count, help="the most samples to compare on (2)")
-    add("--rtol", type=tolerance, help="relative tolerance (0.0001)")
-    add("--atol", type=tolerance, help="absolute tolerance (default: suited to each blob)")
+    add("--batch", metavar="N", type=options.COUNT, help="the most samples to compare on (2)")
+    add("--rtol", type=_TOLERANCE, help="relative tolerance (0.0001)")
+    add("--atol", type=_TOLERANCE, help="absolute tolerance (default: suited to each blob)")
     add = parser.add_argument_group("inputs that no data layer fills").add_argument
     add(
         "--input",
@@ -81,8 +68,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a picture or a .npy file; several for one blob make a batch",
     )
     add("--mean", metavar="B,G,R", type=numbers, default=(), help="to take from pictures")
-    add("--scale", metavar="X", type=number, default=1.0, help="to multiply them by after that")
-    add("--seed", metavar="N", type=seed, default=0, help="of the values that nothing gives (0)")
+    add("--scale", metavar="X", type=_NUMBER, default=1.0, help="to multiply them by after that")
+    add("--seed", metavar="N", type=_SEED, default=0, help="of the values that nothing gives (0)")
     options.add_options(parser, options.JSON, options.HTML, options.CASES, options.TARGET)
     parser.set_defaults(batches=None)
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol, cast
+from typing import cast
 
 from ...finding import Finding
-from ...job.model import Layer, Plan, fields
+from ...job.model import Layer, fields
 from ...reports.wording import counted, listed, shape_text
-from .caffe_side import Told
+from .caffe_side import CaffeSide
+from .opencv_side import OpenCvSide
 from .request import TraceRequest
 from .result import Gap, GapKind, LayerRow, Trace
 
@@ -22,20 +23,7 @@ _NOT_COMPARED = {
 }
 
 
-class Side(Protocol):
-    @property
-    def label(self) -> str: ...
-
-    @property
-    def plan(self) -> Plan: ...
-
-    def replay(self, tolerance: dict[str, float | None]) -> Told: ...
-
-    def time(self) -> list[float]:
-        """Each layer's seconds."""
-
-    def explained(self, finding: Finding, layer: Layer, kind: GapKind) -> Finding:
-        """With the setting that is to blame, where that is known."""
+Side = CaffeSide | OpenCvSide
 
 
 def compare(trace: Trace, side: Side, request: TraceRequest) -> None:

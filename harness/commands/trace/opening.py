@@ -10,7 +10,6 @@ from ...job.model import Plan
 from ...job.opening.planning import plan_job
 from ...job.report import Report, Stopped
 from ...job.wiring import traced
-from ...machine.limits import available_memory
 from ...targets.running.run import Run
 
 
@@ -30,7 +29,7 @@ def open_plan(bench: Bench, report: Report) -> Plan:
 
 
 def lay_out(bench: Bench, report: Report, plan: Plan) -> NetLayout:
-    run = bench.run_job("layout.describe", plan, budget=available_memory())
+    run = bench.set_up(plan)
     if not run.ok:
         raise stop_at_death(report, plan, run)
     return layout_of(plan, run).nets[0]
@@ -40,10 +39,3 @@ def stop_at_death(report: Report, plan: Plan, run: Run) -> Exception:
     """What to raise for a run that did not end well."""
     report.keep(job_death(report.catalogue, plan, run), run)
     return Stopped()
-
-
-def device_name(bench: Bench, plan: Plan) -> str:
-    if not plan.gpus:
-        return "the CPU"
-    emulated = bench.target.gpu.evidence == "emulated-gpu"
-    return f"{'emulated ' * emulated}GPU {plan.gpus[0]}"

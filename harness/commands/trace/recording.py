@@ -16,7 +16,7 @@ from ...job.wiring import given_blobs, wiring
 from ...reports.wording import counted, listed, shape_text
 from ...targets.running.run import Run
 from .inputs import drawn_blobs, write_inputs
-from .opening import device_name, lay_out, stop_at_death
+from .opening import lay_out, stop_at_death
 from .request import TraceRequest
 
 _BATCH, _BATCH_FOR_STATISTICS = 2, 4  # the statistics of two samples leave mostly rounding
@@ -88,13 +88,13 @@ def record(
             f"{shape_text(first)}. Leave the flag out."
         )
 
-    shapes = (
+    shapes = [
         f"{name} {shape_text(recording.shape(0, 'fed', number))}"
         for number, name in enumerate(net.fed_blobs)
-    )
+    ]
     report.note(
         f"Ran {counted(recording.passes, 'batch')} through {net.title}, forward"
-        f"{' and backward' * plan.trains}, on {device_name(bench, plan)}: {listed(list(shapes))}."
+        f"{' and backward' * plan.trains}, on {bench.device_name(plan.gpus)}: {listed(shapes)}."
     )
     for sentence in attempt.checked:
         report.note(sentence)

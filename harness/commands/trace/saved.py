@@ -126,10 +126,7 @@ def _require_same_net(index: dict[str, Any], plan: Plan, path: Path) -> None:
 def _require_same_inputs(recording: Recording, plan: Plan, path: Path) -> None:
     """Only the first axis may differ from the one that the net declares."""
     net = plan.nets[0]
-    header = net.header
-    declared = [list(shape.dim) for shape in header.input_shape]
-    declared += [header.input_dim[n : n + 4] for n in range(0, len(header.input_dim), 4)]
-    shapes = dict(zip(header.input, declared, strict=False))
+    shapes = net.header_shapes
     for param in (layer.param for layer in net.layers if layer.role == "input"):
         shapes |= zip(param.top, (shape.dim for shape in param.input_param.shape), strict=False)
     for name, shape in shapes.items():

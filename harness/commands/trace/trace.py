@@ -14,10 +14,10 @@ from ...job.request import JobRequest
 from ...targets.target import Target
 from . import saved
 from .alone import trace_alone
-from .caffe_side import CaffeSide, Died
+from .caffe_side import CaffeSide
 from .comparing import Side, compare
 from .opencv_side import OpenCvSide, Python
-from .opening import device_name, open_plan
+from .opening import open_plan
 from .recording import Recording, computing, record, replay_plan
 from .request import TraceRequest
 from .result import LayerRow, Trace
@@ -68,9 +68,6 @@ def trace_job(
                 else:
                     _against_live(bench, trace, plan, request, against)
         except Stopped:
-            trace.report.complete = False
-        except Died as death:
-            trace.report.keep(death.finding)
             trace.report.complete = False
     trace.report.findings.sort(key=lambda finding: finding.advice)
     return trace
@@ -155,9 +152,9 @@ def _against_live(
 def _caffe_side(
     trace: Trace, bench: Bench, plan: Plan, recording: Recording, label: str
 ) -> CaffeSide:
-    return CaffeSide(label, bench, replay_plan(plan, recording), recording, trace.report.catalogue)
+    return CaffeSide(label, bench, replay_plan(plan, recording), recording, trace.report)
 
 
 def _label(bench: Bench, plan: Plan, tell_cpu: bool = False) -> str:
-    told = f" ({device_name(bench, plan)})" if plan.gpus or tell_cpu else ""
+    told = f" ({bench.device_name(plan.gpus)})" if plan.gpus or tell_cpu else ""
     return bench.target.label + told

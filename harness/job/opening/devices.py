@@ -29,8 +29,7 @@ def choose_gpus(bench: Bench, report: Report, solver: Document | None) -> tuple[
         report.keep(death(report.catalogue, run, culprit), run)
         report.leave_out("The job on a GPU: none can be used, so it was checked on the CPU.")
         return ()
-    kind = "emulated GPU" if bench.target.gpu.evidence == "emulated-gpu" else "GPU"
-    report.note(f"Checked on {kind} {gpus[0]}.")
+    report.note(f"Checked on {bench.device_name(gpus)}.")
     if len(gpus) > 1:
         report.leave_out("The job on several GPUs at once, which pycaffe cannot run.")
     return gpus

@@ -35,7 +35,7 @@ def can_learn(report: Report, layout: NetLayout) -> bool:
         )
         return False
     if not layout.has_loss:
-        read = {name for layer in net.layers for name in layer.param.bottom}
+        read = net.read_blobs
         ends = [layer for layer in net.layers if set(layer.param.top) - read and layer.param.bottom]
         last = next((each for each in ends if each.role == "python"), net.layers[-1])
         report.add(

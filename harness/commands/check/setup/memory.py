@@ -56,18 +56,11 @@ def ran_out(run: Run) -> bool:
     return run.over_budget or any(map(_OUT_OF_MEMORY.search, run.errors))
 
 
-def demands(plan: Plan, layout: Layout) -> list[Demand]:
-    return [
-        _demand(each, plan, trains=plan.trains and not number)
-        for number, each in enumerate(layout.nets)
-    ]
-
-
 def _demand(layout: NetLayout, plan: Plan, trains: bool) -> Demand:
     counts = {name: math.prod(shape) for name, shape in layout.shapes.items()}
     passes = 2 if trains else 1  # data, and in training its gradient
     fixed, activations = 0, sum(counts[name] for name in layout.net.header.input)
-    readers = [name for layer in layout.net.layers for name in _read_only_bottoms(layer)]
+    readers = [b for x in layout.net.layers for b in x.param.bottom if b not in x.param.top]
     if trains:  # a blob with several readers has a gradient for each
         activations += sum(counts[name] for name in readers if readers.count(name) > 1)
     for layer, weights in zip(layout.net.layers, layout.weights, strict=True):
@@ -80,10 +73,6 @@ def _demand(layout: NetLayout, plan: Plan, trains: bool) -> Demand:
             copies = 2 + _histories(plan) if trains else 1
             fixed += copies * sum(map(math.prod, weights))
     return Demand(_FLOAT * fixed, _FLOAT * activations / layout.net.samples)
-
-
-def _read_only_bottoms(layer: Layer) -> list[str]:
-    return [name for name in layer.param.bottom if name not in layer.param.top]
 
 
 def _arrays(layer: Layer, passes: int) -> int:
@@ -114,7 +103,8 @@ def check_memory(bench: Bench, report: Report, plan: Plan, layout: Layout) -> Ro
     allowed = bench.request.memory
     on_gpu = bool(plan.gpus) and not bench.target.gpu_may_share_memory
     free = allowed or (layout.free_gpu_memory if on_gpu else available_memory())
-    room = Room(demands(plan, layout), math.inf if free is None else free, on_gpu)
+    demands = [_demand(each, plan, plan.trains and not n) for n, each in enumerate(layout.nets)]
+    room = Room(demands, math.inf if free is None else free, on_gpu)
     where = "GPU memory" if on_gpu else "memory"
     needs = f"about {size_text(room.needed([net.samples for net in plan.nets]))} of {where}"
     if free is None:
@@ -180,7 +170,7 @@ def _suggestion(bench: Bench, plan: Plan, room: Room) -> str:
         changes.append(f"{setting} {batches[number]} in {net.title}{partner}")
         remarks += _on_statistics(net, batches[number])
     smaller = replace(plan, nets=tuple(map(editing.with_samples, plan.nets, batches)))
-    run = bench.run_job("layout.describe", smaller, budget=available_memory())
+    run = bench.set_up(smaller)
     if not (run.ok or ran_out(run)):
         remarks.append(f"Some layer is written for the old batch, and must follow: {run.ending}")
     use = f"Use {', and '.join(changes)}, which needs about {size_text(room.needed(batches))}."

@@ -10,7 +10,6 @@ from ....job.blame import failing_layer, failing_net, in_reading_thread, job_dea
 from ....job.layout import Layout, layout_of
 from ....job.model import Layer, Net, Plan
 from ....job.report import Report, Stopped
-from ....machine.limits import available_memory
 from ....observed.job import LeftOut
 from ....reports.wording import counted, shape_text
 from ....targets.running.run import Run
@@ -23,7 +22,7 @@ Scan = Callable[[Layer | None], None]  # reports on the records of one data laye
 
 def set_up(bench: Bench, report: Report, plan: Plan, scan: Scan) -> Layout:
     require_right_sources(bench, report, plan)
-    run = _describe(bench, plan)
+    run = bench.set_up(plan)
     if not memory.ran_out(run) and report_wrong_weights(bench, report, plan, run):
         raise Stopped
     if is_too_small(run) and not memory.ran_out(run):
@@ -43,14 +42,9 @@ def set_up(bench: Bench, report: Report, plan: Plan, scan: Scan) -> Layout:
     return layout
 
 
-def _describe(bench: Bench, plan: Plan) -> Run:
-    """The budget ends it before the kernel would pick some process to kill."""
-    return bench.run_job("layout.describe", plan, budget=available_memory())
-
-
 def _report_out_of_memory(bench: Bench, report: Report, plan: Plan) -> bool:
     small = replace(plan, nets=tuple(editing.with_samples(net, 1) for net in plan.nets))
-    run = _describe(bench, small)
+    run = bench.set_up(small)
     room = memory.check_memory(bench, report, plan, layout_of(small, run)) if run.ok else None
     return room is not None and room.share(plan.nets) > 1
 

@@ -1,5 +1,6 @@
 """For an input that shrinks to nothing inside a net, finds the smallest size that sets up."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
@@ -61,12 +62,7 @@ def _net_and_shapes(plan: Plan, run: Run) -> tuple[Net, dict[int, list[Shape]]]:
 
 
 def _fed_shapes(net: Net, shapes: dict[int, list[Shape]]) -> dict[str, Shape]:
-    header = net.header
-    declared = [tuple(shape.dim) for shape in header.input_shape]
-    declared = declared or [
-        tuple(header.input_dim[start : start + 4]) for start in range(0, len(header.input_dim), 4)
-    ]
-    fed = dict(zip(header.input, declared, strict=False))
+    fed = net.header_shapes
     for number, layer in enumerate(net.layers):
         if layer.is_source:
             fed |= zip(layer.param.top, shapes.get(number, []), strict=False)
@@ -101,10 +97,7 @@ def _first_where(holds: Callable[[int], bool], too_small: int) -> int | None:
         too_small, enough = enough, 2 * enough
     if enough > _LARGEST_SIZE:
         return None
-    while enough - too_small > 1:
-        middle = (too_small + enough) // 2
-        too_small, enough = (too_small, middle) if holds(middle) else (middle, enough)
-    return enough
+    return bisect_left(range(enough), True, lo=too_small + 1, key=holds)
 
 
 def _without_fillers(original: Layer) -> Layer:

@@ -1,9 +1,6 @@
 """Which layers get weights from a file or from the training net, and which are left as filled."""
 
 import math
-from pathlib import Path
-
-from google.protobuf.message import DecodeError
 
 from ....finding import Culprit
 from ....job.bench import Bench
@@ -64,7 +61,7 @@ def _report_loading(bench: Bench, report: Report, plan: Plan, layout: NetLayout)
     weighted = _weighted(layout)
     stored: dict[str, list[int]] = {}
     for name in plan.weights:
-        stored |= _stored_sizes(bench, bench.request.resolve(name))
+        stored |= _stored_sizes(bench, name)
     names = {layer.name for layer in layout.net.layers}
     skipped = {name: sizes for name, sizes in stored.items() if name not in names}
     loaded = [layer.name for n, layer in weighted.items() if n in layout.loaded]
@@ -115,8 +112,9 @@ def _report_never_trained(report: Report, training: NetLayout, test: NetLayout) 
             )
 
 
-def _stored_sizes(bench: Bench, path: Path) -> dict[str, list[int]]:
+def _stored_sizes(bench: Bench, name: str) -> dict[str, list[int]]:
     """The number of values in each blob, for the layers of a caffemodel that have any."""
+    path = bench.request.resolve(name)
     with open(path, "rb") as file:
         is_hdf5 = file.read(4) == b"\x89HDF"
     if is_hdf5:
@@ -126,9 +124,7 @@ def _stored_sizes(bench: Bench, path: Path) -> dict[str, list[int]]:
             groups = model["data"].items()
             sizes = {n: [getattr(each, "size", 0) for each in g.values()] for n, g in groups}
     else:
-        try:
-            model = bench.target.schema.message("NetParameter").FromString(path.read_bytes())
-        except DecodeError:
+        if (model := bench.parsed("NetParameter", name)) is None:
             return {}
         layers = [*model.layer, *(o.layer if o.HasField("layer") else o for o in model.layers)]
         sizes = {layer.name: [len(blob.data) for blob in layer.blobs] for layer in layers}

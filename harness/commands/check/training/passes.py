@@ -44,7 +44,7 @@ def _is_unwritten(run: Run) -> bool:
 
 def _empty_output(layout: NetLayout, run: Run) -> Finding | None:
     """For a death that is in no layer."""
-    read = {name for layer in layout.net.layers for name in layer.param.bottom}
+    read = layout.net.read_blobs
     for layer in layout.net.layers:
         for top in (top for top in layer.param.top if top not in read and 0 in layout.shapes[top]):
             return Finding(
