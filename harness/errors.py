@@ -11,9 +11,10 @@ class CannotRun(Exception):
 class FailedStep(CannotRun):
     """A build or an import failed. Where it is reported, the table of errors explains `output`."""
 
-    def __init__(self, heading: str, output: str, during: Sequence[str], otherwise: str) -> None:
-        super().__init__(f"{heading}\n{otherwise}")
+    def __init__(self, heading: str, output: str, during: Sequence[str], next_step: str) -> None:
+        super().__init__(f"{heading}\n{next_step}")
         self.heading, self.output, self.during = heading, output, during
+        self.next_step = next_step
 
 
 @contextmanager

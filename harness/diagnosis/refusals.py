@@ -28,5 +28,5 @@ def explained(account: Finding, failure: FailedStep, faults: Sequence[Fault]) ->
 
 def refusal_text(error: CannotRun) -> str:
     if isinstance(error, FailedStep) and (found := _first_cause(error)):
-        return f"{error.heading}\n{found.cause} {found.fix}"
+        return f"{error.heading}\n{found.cause} {found.fix}\n{error.next_step}"
     return str(error)

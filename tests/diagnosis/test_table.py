@@ -5,7 +5,10 @@ import re
 import pytest
 from sample_logs import explain_text
 
+from caffe_faults.diagnosis.building import explain_errors
 from caffe_faults.diagnosis.table import table
+from caffe_faults.logs.building import build_errors
+from caffe_faults.logs.log import read_log
 from caffe_faults.logs.patterns import Regex, compiled
 
 RECORDS = table().records
@@ -26,7 +29,11 @@ def captures(pattern):
 
 @pytest.mark.parametrize("record", [each for each in RECORDS if each.log], ids=label)
 def test_its_real_log_leads_diagnose_to_it(record, catalogue):
-    first = explain_text(record.log, catalogue)[0]
+    if record.during == "managed build":  # which only the build itself can know
+        errors = build_errors(read_log(record.log))
+        first = explain_errors(errors, record.log, catalogue.faults, [record.during])[0][0]
+    else:
+        first = explain_text(record.log, catalogue)[0]
     assert first.observation in record.causes, first.cause
     assert first.evidence and first.fix
 
