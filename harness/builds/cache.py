@@ -72,15 +72,13 @@ def locked(path: Path, announce: bool = True) -> Iterator[None]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            lock.acquire(timeout=2)
+            held = lock.acquire(timeout=2)
         except Timeout:
             if announce:
                 print(f"Waiting for another process to finish {path}", file=sys.stderr)
-            lock.acquire()
-        try:
+            held = lock.acquire()
+        with held:
             yield
-        finally:
-            lock.release()
     except OSError as error:
         raise CannotRun(
             f"Cannot make {path}: {error}. "

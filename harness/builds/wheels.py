@@ -1,4 +1,4 @@
-"""Single packages that cases lay over a target: wheels, and libraries from conda-forge."""
+"""Wheels for an interpreter that need not have pip, such as those that cases lay over a target."""
 
 import json
 import os
@@ -8,11 +8,11 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ..errors import CannotRun
 from .cache import cache_root, digest, ensure_folder, is_complete
-from .conda_forge import ensure_package
 from .progress import announce
 
 # Runs in the target, which may be Python 2.7.
@@ -90,30 +90,16 @@ def ensure_wheels(
     return ensure_folder(folder, install)
 
 
-def ensure_conda_package(spec: str, offline: bool) -> Path:
-    """A prefix (`lib/`, `include/`) holding one conda-forge package, without its dependencies."""
-    return ensure_package(spec, offline)
-
-
-_known_tags: dict[Path, _Tags] = {}
-
-
+@cache
 def _tags(python: Path) -> _Tags:
-    if python not in _known_tags:
-        try:
-            answer = subprocess.run(
-                [os.fspath(python), "-E", "-S", "-c", _DESCRIBE],
-                capture_output=True,
-                check=True,
-                timeout=60,
-                cwd="/",
-            )
-            _known_tags[python] = _Tags(*json.loads(answer.stdout))
-        except (OSError, subprocess.SubprocessError, ValueError) as error:
-            raise CannotRun(
-                f"Cannot tell which wheels suit {python}: it is not a working Python on glibc."
-            ) from error
-    return _known_tags[python]
+    command = [os.fspath(python), "-E", "-S", "-c", _DESCRIBE]
+    try:
+        answer = subprocess.run(command, capture_output=True, check=True, timeout=60, cwd="/")
+        return _Tags(*json.loads(answer.stdout))
+    except (OSError, subprocess.SubprocessError, ValueError) as error:
+        raise CannotRun(
+            f"Cannot tell which wheels suit {python}: it is not a working Python on glibc."
+        ) from error
 
 
 def _explain(pip_errors: str, wanted: str, tags: _Tags) -> str:

@@ -5,7 +5,7 @@ import math
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -149,12 +149,10 @@ def _own_files() -> Iterator[Path]:
     yield from (Path(__file__).parents[1], built_in_folder(), Path(sys.executable), cache_root())
 
 
-def refuse_unused(args: argparse.Namespace, group: Options, why: str) -> None:
-    for flag, settings in group.items():
-        if flag != "--offline" and getattr(args, value_name(flag)) not in (
-            False,
-            settings.get("default"),
-        ):
+def refuse_unused(args: argparse.Namespace, flags: Iterable[str], why: str) -> None:
+    for flag in flags:
+        value = getattr(args, value_name(flag))
+        if value and value != RUN.get(flag, {}).get("default") and flag != "--offline":
             raise CannotRun(f"{flag} would do nothing: {why}.")
 
 

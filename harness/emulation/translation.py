@@ -5,7 +5,7 @@ Nothing moves to another line, so Caffe's log names the same lines as in a real 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import CannotRun
 
@@ -36,8 +36,7 @@ _DYNAMIC_SHARED = re.compile(
 _ASSEMBLY = re.compile(r"\b(?:asm|__asm__)\s*(?:volatile|__volatile__)?\s*\(")
 
 
-@dataclass(frozen=True, order=True)
-class _Edit:
+class _Edit(NamedTuple):
     start: int
     end: int
     text: str

@@ -23,8 +23,3 @@ def container_kind(root: Path = ROOT, environ: Mapping[str, str] = os.environ) -
     marked = (kind for marker, kind in _MARKERS.items() if os.path.exists(root / marker))
     # systemd's convention, which our own image follows too.
     return next(marked, environ.get("container") or None)
-
-
-def scope_note() -> str | None:
-    """The sentence that goes with results obtained in a container."""
-    return SCOPE if container_kind() else None

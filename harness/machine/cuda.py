@@ -115,7 +115,6 @@ def _driver_finding(stack: CudaStack, evidence: list[str]) -> Finding | None:
         return None
     runtime = stack.runtime[:2]
     return Finding(
-        fault=None,
         culprit=Culprit(component=_driver_name(stack)),
         cause=f"Caffe uses CUDA {dotted(runtime)}, {_needs_driver(stack, runtime)}.",
         fix="Upgrade the driver, or build Caffe with a CUDA that this driver supports.",
@@ -140,7 +139,6 @@ def _cudnn_finding(stack: CudaStack, evidence: list[str]) -> Finding | None:
         return None
     wanted = f"CUDA {dotted(stack.runtime[:2])}" if stack.runtime else "the CUDA that Caffe uses"
     return Finding(
-        fault=None,
         culprit=Culprit(component=name),
         cause=cause,
         fix=f"Install the cuDNN that was built for {wanted}.",

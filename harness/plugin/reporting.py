@@ -183,9 +183,6 @@ class Reporting:
             stopped_at_it = is_bad and not (self.report.complete or self.errors)  # as with -x
             return 1 if stopped_at_it else BISECT_SKIP
         if self.errors:  # with results, they were all skips: another commit may run them
-            return (
-                BISECT_SKIP
-                if self.report.exit_status == 2 and self.report.results
-                else BISECT_ABORT
-            )
+            all_skipped = self.report.exit_status == 2 and self.report.results
+            return BISECT_SKIP if all_skipped else BISECT_ABORT
         return int(is_bad)

@@ -39,13 +39,10 @@ def register(config: pytest.Config, files: list[Path]) -> None:
     session.enter_context(Termination().as_interrupt())
     config.add_cleanup(session.close)
     has_workers = not is_worker and config.getoption("dist", "no") != "no" and config.option.tx
-    plugins: list[object] = []
     if has_workers and not config.option.collectonly:
         source: Collection | Controller = Controller(config, settings)
     else:
         source = Collection(config, settings, catalogue, files)
-    plugins.append(source)
+    config.pluginmanager.register(source)
     if not is_worker and not config.option.collectonly:
-        plugins.append(Reporting(settings, catalogue, source.news))
-    for plugin in plugins:
-        config.pluginmanager.register(plugin)
+        config.pluginmanager.register(Reporting(settings, catalogue, source.news))

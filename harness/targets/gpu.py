@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from ..reports.result import Evidence
@@ -56,16 +57,13 @@ def gpu_slot(devices: list[str], runs_per_gpu: int) -> Iterator[str]:
     folder = Path(tempfile.gettempdir(), f"caffe-faults-gpus-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     while True:
-        for place in range(runs_per_gpu):
-            for device in devices:
-                lock = FileLock(folder / f"{device.replace('/', '-')}.{place}.lock")
-                try:
-                    lock.acquire(blocking=False)
-                except Timeout:
-                    continue
-                try:
-                    yield device
-                finally:
-                    lock.release()
-                return
+        for place, device in product(range(runs_per_gpu), devices):
+            lock = FileLock(folder / f"{device.replace('/', '-')}.{place}.lock")
+            try:
+                held = lock.acquire(blocking=False)
+            except Timeout:
+                continue
+            with held:
+                yield device
+            return
         time.sleep(0.02)

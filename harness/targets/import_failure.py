@@ -29,27 +29,16 @@ class ImportFailure(FailedStep):
 
 
 def explain_import_failure(python: Path, lost: SupervisorLost, timeout: float) -> ImportFailure:
-    if abrupt := _abrupt_end(lost, timeout):
-        return ImportFailure(python, *abrupt, lost.log)
-    fix = "Try `import caffe` by hand to see the whole error."
-    return ImportFailure(python, "the import failed", fix, lost.log, raised=True)
-
-
-def _abrupt_end(lost: SupervisorLost, timeout: float) -> tuple[str, str] | None:
-    """The cause and the next step, where the interpreter raised nothing."""
+    fix, raised = "Try `import caffe` by hand to see the whole error.", False
     if not lost.spoke:
-        return (
-            "it does not start as a Python 2.7 or 3 interpreter",
-            "Give an interpreter that imports caffe, or a build tree.",
-        )
-    if lost.returncode is None:
-        return (
-            f"the import hung for {timeout:g} s",
-            "Try `import caffe` by hand. On a slow machine, raise --timeout.",
-        )
-    if lost.returncode < 0:
-        return (
-            f"the import crashed with {signal_name(-lost.returncode)}",
-            "Libraries of mixed versions are the usual cause: check `ldd` on _caffe.so.",
-        )
-    return None
+        cause = "it does not start as a Python 2.7 or 3 interpreter"
+        fix = "Give an interpreter that imports caffe, or a build tree."
+    elif lost.returncode is None:
+        cause = f"the import hung for {timeout:g} s"
+        fix = "Try `import caffe` by hand. On a slow machine, raise --timeout."
+    elif lost.returncode < 0:
+        cause = f"the import crashed with {signal_name(-lost.returncode)}"
+        fix = "Libraries of mixed versions are the usual cause: check `ldd` on _caffe.so."
+    else:
+        cause, raised = "the import failed", True
+    return ImportFailure(python, cause, fix, lost.log, raised)

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from ..machine.container import scope_note
+from ..machine.container import SCOPE, container_kind
 from ..machine.jetson import find_jetson
 from ..machine.limits import time_scale
 from .cuda import LoadedCuda, from_report
@@ -226,7 +226,7 @@ class Target:
             "gpu": self.gpu.evidence,
             "gpu_count": self.gpu.count,
             "no_gpu_reason": self.gpu.reason,
-            "scope": scope_note(),
+            "scope": SCOPE if container_kind() else None,
         }
 
     def _import_caffe(self) -> dict[str, Any]:

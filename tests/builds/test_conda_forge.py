@@ -9,9 +9,13 @@ import tarfile
 import pytest
 
 from caffe_faults.builds import managed
-from caffe_faults.builds.conda_forge import CHANNEL_VARIABLE, Environment, ensure_environment
+from caffe_faults.builds.conda_forge import (
+    CHANNEL_VARIABLE,
+    Environment,
+    ensure_environment,
+    ensure_package,
+)
 from caffe_faults.builds.installation import BuildOptions
-from caffe_faults.builds.wheels import ensure_conda_package
 from caffe_faults.errors import CannotRun
 
 PACKAGES = [
@@ -60,39 +64,39 @@ def test_omitting_a_package_drops_what_only_it_needs(channel, capsys):
 
 
 def test_a_single_package_comes_alone_and_is_then_had_offline(channel):
-    prefix = ensure_conda_package("app", offline=False)
+    prefix = ensure_package("app", offline=False)
     assert installed(prefix) == ["app-1.0"]
     channel.asked.clear()
-    assert ensure_conda_package("app", offline=True) == prefix
+    assert ensure_package("app", offline=True) == prefix
     assert channel.asked == []
 
 
 def test_the_newest_match_is_taken(channel):
-    assert installed(ensure_conda_package("maths", offline=False)) == ["maths-1.10"]
+    assert installed(ensure_package("maths", offline=False)) == ["maths-1.10"]
 
 
 def test_an_unknown_package_is_named(channel):
     with pytest.raises(CannotRun, match="no package 'absent 2'"):
-        ensure_conda_package("absent 2", offline=False)
+        ensure_package("absent 2", offline=False)
 
 
 def test_a_corrupt_download_is_refused(channel):
     package = channel.folder / "noarch" / "app-1.0-0.tar.bz2"
     package.write_bytes(package.with_name("llvm-1.0-0.tar.bz2").read_bytes())
     with pytest.raises(CannotRun, match="Could not get app"):
-        ensure_conda_package("app", offline=False)
+        ensure_package("app", offline=False)
 
 
 def test_offline_asks_nobody(channel):
     with pytest.raises(CannotRun, match="--offline forbids"):
-        ensure_conda_package("app", offline=True)
+        ensure_package("app", offline=True)
     assert channel.asked == []
 
 
 def test_no_network_names_the_next_step(channel, dead_url, monkeypatch):
     monkeypatch.setenv(CHANNEL_VARIABLE, dead_url)
     with pytest.raises(CannotRun, match="Check the network"):
-        ensure_conda_package("app", offline=False)
+        ensure_package("app", offline=False)
 
 
 def test_arm64_is_sent_to_a_source_build(monkeypatch):

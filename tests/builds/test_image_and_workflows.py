@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from caffe_faults.builds.wheels import ensure_conda_package
+from caffe_faults.builds.conda_forge import ensure_package
 
 PROJECT = Path(__file__).parents[2]
 DOCKERFILE = (PROJECT / "Dockerfile").read_text()
@@ -71,7 +71,7 @@ def test_a_workflow(source):
     text = (PROJECT / source).read_text()
     if source.endswith(".md"):
         (text,) = re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
-    actionlint = ensure_conda_package("actionlint", offline=False) / "bin" / "actionlint"
+    actionlint = ensure_package("actionlint", offline=False) / "bin" / "actionlint"
     assert not complaints(actionlint, "-config-file=.github/actionlint.yaml", "-", stdin=text)
     for action, version in re.findall(r"uses: actions/(.+)@v(\d+)", text):
         assert int(version) >= FIRST_ON_NODE_24[action]

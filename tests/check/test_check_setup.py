@@ -179,10 +179,8 @@ def test_no_trial_goes_beyond_the_allowance(job, check, floats, hidden_bytes):
 
 
 def test_a_batch_too_large_to_set_up_still_gets_advice(job, check, monkeypatch):
-    for module in ("setting_up", "memory"):
-        monkeypatch.setattr(
-            f"caffe_faults.commands.check.setup.{module}.available_memory", lambda: 50 << 20
-        )
+    for module in ("job.bench", "commands.check.setup.memory"):
+        monkeypatch.setattr(f"caffe_faults.{module}.available_memory", lambda: 50 << 20)
     # Set-up fills a float for each sample, the bias multiplier. Blobs are touched only later.
     job.lmdb("dots", np.zeros((3, 1, 1, 1), np.uint8), [0, 1, 2])
     job.net(lmdb_feed("dots", batch=20_000_000), dense("score", "data"), softmax_loss())

@@ -22,8 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    idle = {"--opencv-core": options.TARGET["--opencv-core"]}
-    options.refuse_unused(args, idle, "doctor runs no case")
+    options.refuse_unused(args, ["--opencv-core"], "doctor runs no case")
     targets: list[dict[str, Any]] = []
     findings: list[dict[str, Any]] = []
     status = 0
@@ -70,7 +69,6 @@ def _crashes(target: Target) -> Iterator[Finding]:
             crashes["import caffe"] = run
     for call, run in crashes.items():
         yield Finding(
-            fault=None,
             culprit=Culprit(file=str(target.library)),
             cause=f"A script that only tried `{call}` did not end well, so the build is broken.",
             fix="Libraries of mixed versions are the usual cause: check `ldd` on _caffe.so.",

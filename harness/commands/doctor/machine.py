@@ -36,7 +36,6 @@ def examine_machine(gpu: Gpu, root: Path, environ: Mapping[str, str]) -> Examina
 def _no_gpu_access(gpu: Gpu, jetson: Jetson | None) -> Finding:
     flag = "--runtime nvidia" if jetson else "--gpus all"
     return Finding(
-        fault=None,
         culprit=Culprit(component="the container"),
         cause="This Caffe can use a GPU, but the container was started without GPU access, or "
         "its host has no NVIDIA driver.",
@@ -50,7 +49,6 @@ def _missing_groups(closed: dict[Path, int], in_container: bool) -> Finding:
     # By number, since a container's names for groups are not the host's.
     groups = [str(group) for group in sorted(set(closed.values()))]
     return Finding(
-        fault=None,
         culprit=Culprit(component="the user's groups"),
         cause="This user is not in the groups that may open the GPU's device files.",
         fix=f"Start the container with `{' '.join(f'--group-add {group}' for group in groups)}`."

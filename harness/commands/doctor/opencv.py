@@ -28,7 +28,6 @@ def examine(target: Target) -> Examination:
 def _two_cores(loaded: list[Path], caffes: list[Path]) -> Finding:
     seen = TwoOpenCvs(tuple(map(is_old_core, loaded)), tuple(map(is_old_core, caffes)))
     account = Finding(
-        fault=None,
         culprit=Culprit(component=" and ".join(core.name for core in loaded)),
         cause="Caffe and cv2 load different OpenCV cores into one process, "
         "so calls meant for one can land in the other.",

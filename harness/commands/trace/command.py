@@ -75,9 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    for flag in _IDLE:
-        if vars(args).get(options.value_name(flag)):
-            raise CannotRun(f"{flag} does nothing in `trace`. Leave it out.")
+    options.refuse_unused(args, _IDLE, "`trace` has no use for it")
     job = job_flags.job_request(args)
     named = {name: getattr(args, name) for name in vars(TraceRequest()) if name != "inputs"}
     request = TraceRequest(inputs=tuple(args.input or ()), **named)
