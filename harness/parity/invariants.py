@@ -3,15 +3,29 @@
 from collections.abc import Collection
 
 from ..catalogue.experiment.job import Job
-from .comparison import expect_alike, slope_mismatch
+from .comparison import expect_alike
 from .observation import SAME_SHAPE, Observation
 
 
-def expect_slopes(job: Job, seen: Observation, excused: Collection[str] = ()) -> None:
-    for name, rows in sorted(seen.arrays["slopes"].items()):
-        if name not in excused:
-            mismatch = slope_mismatch(seen.arrays["gradient"][name], rows)
-            job.expect(not mismatch, f"gradient {name} against finite differences: {mismatch}")
+def expect_slopes(job: Job, seen: Observation, names: Collection[str]) -> None:
+    import numpy as np
+
+    for name in names:
+        what, probes = f"gradient {name} against finite differences", seen.probes[name]
+        job.expect(
+            np.isfinite(seen.arrays["slopes"][name][:, 2]).any(), f"{what}: they are all NaN"
+        )
+        if wrong := [probe for probe in probes if probe.wrong]:
+            place, computed, slope, _ = max(wrong, key=lambda p: abs(p.computed - p.slope))
+            index = np.unravel_index(int(place), seen.arrays["gradient"][name].shape)
+            what += f": {computed:.6g}, expected {slope:.6g} at {list(map(int, index))}"
+            factor = computed / slope if slope else 1
+            rescaled = (p._replace(computed=p.computed / factor) for p in probes)
+            if len(probes) > 1 and factor and not any(probe.wrong for probe in rescaled):
+                what += f" (every element is {factor:.3g} times its slope)"
+            job.expect(False, what)
+        if not probes:
+            job.note(f"gradient {name} was not checked: rounding or steps hide its slopes")
 
 
 def expect_inputs_left_alone(job: Job, seen: Observation, in_place: Collection[str] = ()) -> None:
@@ -46,6 +60,6 @@ def expect_no_memory(job: Job, seen: Observation, ignored: Collection[str] = ())
         change = "a pass on other values" if title == SAME_SHAPE else f"reshaping to {title}"
         for name, values in sorted(seen.arrays[kind].items()):
             new = seen.arrays[f"new {quantity}, {title}"][name]
-            if name not in ignored and (abs(new) < float("inf")).all():
+            if name not in ignored and (new == new).all():  # the new net may itself give NaN
                 what = f"{quantity} {name} after {change}, against a new net's"
                 expect_alike(job, values, new, what)

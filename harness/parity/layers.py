@@ -133,7 +133,8 @@ def _expect_invariants(job: Job, subject: Subject, seen: Observation) -> None:
     written = [top for layer in subject.net.layer if layer.bottom for top in layer.top]
     invariants.expect_inputs_left_alone(job, seen, in_place=written)
     job.expect(seen.run["repeatable"], "its outputs differ from one new net to the next")
-    invariants.expect_slopes(job, seen)
+    invariants.expect_slopes(job, seen, seen.probes)
+    job.expect(not seen.probes or any(seen.probes.values()), "no gradient could be compared")
     if seen.run["steady"]:
         invariants.expect_accumulation(job, seen, weights=subject.passes > 1)
     invariants.expect_the_same_rearranged(job, seen)
@@ -142,11 +143,14 @@ def _expect_invariants(job: Job, subject: Subject, seen: Observation) -> None:
 
 def _cover(job: Job, subject: Subject, seen: Observation) -> None:
     """A layer's gradient is checked if one that was checked came through it."""
-    slopes = seen.arrays["slopes"]
+    import numpy as np
+
+    slopes = [name for name, probes in seen.probes.items() if probes]
     for layer in subject.net.layer:
         through = any(name in seen.run["reached"] for name in layer.bottom)
         own = any(name.startswith(f"{layer.name}[") for name in slopes)
-        job.cover(layer.type, "gradient" if slopes and (through or own) else "forward")
+        if all(np.isfinite(values).all() for values in seen.numbers.values()):
+            job.cover(layer.type, "gradient" if slopes and (through or own) else "forward")
 
 
 def _expect_something_computed(job: Job, path: Path, seen: Observation) -> None:

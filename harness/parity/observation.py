@@ -5,16 +5,19 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..catalogue.experiment.job import Job
 from ..layers import named
 from ..targets.running.command import BARE_STACK, NO_STACK
 from ..targets.running.run import Run
 from ..targets.running.supervisor import TARGET_SIDE
-from .comparison import DIFFERENCE_TOLERANCE, FULL_PRECISION
 from .shapes import twins
+
+if TYPE_CHECKING:
+    from ..target_side.differences import Probe
 
 SEEDING = TARGET_SIDE / "seeding.py"
 NO_SCREEN = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}  # some setting of a fork's may open a window
@@ -48,7 +51,9 @@ class Subject:
     reshapes: bool = True  # whether it must follow a change of its inputs' shapes
     samples_apart: bool = False  # whether the order of its batch must not matter
     shares_of: Mapping[str, str] = field(default_factory=dict)  # outputs weighed as others are
-    zeros_count: bool = True  # whether a gradient that is all zeros is held to the slopes too
+    zeros_count: bool = (
+        True  # whether weights whose gradient is all zeros are held to the slopes too
+    )
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,16 @@ class Observation:
         when = "after reshaping" if reshaped else _STAGES.get(self.stage, "in a later pass")
         return f"it died {when}: {self.run.ending}"
 
+    @cached_property
+    def probes(self) -> dict[str, list["Probe"]]:
+        """For each blob, the finite differences that could have shown a wrong gradient."""
+        from ..target_side.differences import Probe
+
+        return {
+            name: [probe for probe in map(Probe._make, rows.tolist()) if probe.compared]
+            for name, rows in sorted(self.arrays["slopes"].items())
+        }
+
     @property
     def numbers(self) -> dict[str, Any]:
         """What a baseline records, and the devices must agree on."""
@@ -101,7 +116,7 @@ def observe(
     probed: Sequence[str] | None = None,
     timeout: float | None = None,
 ) -> Observation:
-    """`places` is how many elements of each blob get finite differences.
+    """`places` is about how many elements of each blob get finite differences.
 
     With `reuse`, a used net is compared with new ones. With `probed`, it stops after a forward
     pass, and says which of those inputs the outputs depend on smoothly.
@@ -120,19 +135,16 @@ def observe(
         "scale": _spatial_scale(subject.net),
         "twins": list(files.items()),
         "places": places,
-        "tolerance": DIFFERENCE_TOLERANCE,
         "probed": probed,
         "out": f"{stem}.arrays",
     }
-    for module in (SEEDING, TARGET_SIDE / "differences.py", TARGET_SIDE / "exercise.py"):
+    for module in (SEEDING, TARGET_SIDE / "exercise.py"):
         if not job.path(module.name).exists():
             job.copy(module)
     run = job.python(
         f"from exercise import exercise\nexercise({plan!a})",
         device=device,
-        env=(BARE_STACK if probed is None else NO_STACK)
-        | NO_SCREEN
-        | (FULL_PRECISION if device == "gpu" else {}),
+        env=(BARE_STACK if probed is None else NO_STACK) | NO_SCREEN,
         python_path=python_path(subject.net, subject.folder),
         timeout=timeout,
         may_fail=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ..errors import CannotRun
-from .numbers import movement
+from .numbers import holds_nan, movement
 from .result import Report, Result
 
 Kind = Literal["regression", "improvement", "neutral"]
@@ -111,6 +111,8 @@ def _differences(
     if moved:
         more = len(moved) - _MOST_MOVED
         yield "regression", "; ".join(moved[:_MOST_MOVED] + [f"and {more} more"] * (more > 0))
+    elif not still_fails and (undefined := [n for n, d in now.numbers.items() if holds_nan(d)]):
+        yield "regression", f"{undefined[0]} holds NaN, which agrees with nothing"
 
 
 def _direction(was: Result, now: Result, strict: bool) -> Kind:

@@ -1,38 +1,67 @@
-"""Digests of arrays: a few numbers that move when any element does, small enough to commit."""
+"""Digests of arrays: a few numbers for each sample and channel, small enough to commit."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-TOLERANCE = 1e-4  # of the array's norm: float32 sums in another order differ by about 1e-6
-_FLOOR = 1e-6
+_FLOOR = 1e-6  # all that is left of a sum that should be 0
+_KNEE = 8  # larger values count by their logarithm, so that a mask does not drown its channel
+_MOST_SLICES = 4096  # of one axis. Further ones are added to these.
 
+# The size, the norm and two projections, which is all that older files hold. Then the count of
+# NaNs, and a norm and a projection for each index of the first two axes that are longer than 1.
 Digest = list[float | None]
 
 
 def digest(values: "ArrayLike") -> Digest:
-    """The size, the norm and two fixed projections. What is not finite becomes None."""
+    """What is not finite becomes None."""
     import numpy as np
 
-    flat = np.asarray(values, float).ravel()
+    array = np.atleast_1d(np.asarray(values, float).squeeze())
+    flat = array.ravel()
     # A cosine and sine of one angle are never both small, so no element can move unseen.
     angles = np.arange(1, flat.size + 1, dtype=float) ** 2 * 0.7548776662
+    cosines = np.cos(angles)
     with np.errstate(all="ignore"):
-        figures = [np.linalg.norm(flat), flat @ np.cos(angles), flat @ np.sin(angles)]
-    return [flat.size, *(float(f"{x:.6g}") if math.isfinite(x) else None for x in figures)]
+        figures = [np.linalg.norm(flat), flat @ cosines, flat @ np.sin(angles)]
+    figures.append(np.isnan(flat).sum())
+    tamed = _KNEE * np.arcsinh(np.nan_to_num(flat, posinf=1e40, neginf=-1e40) / _KNEE)
+    squares, shares = np.minimum(tamed**2, _KNEE**2), tamed * (cosines + np.sign(cosines)) / 2
+    for indices in np.unravel_index(np.arange(flat.size), array.shape)[:2] if flat.size > 1 else ():
+        norms, sums = (np.bincount(indices % _MOST_SLICES, each) for each in (squares, shares))
+        figures += np.column_stack([norms**0.5, sums]).ravel().tolist()
+    return [flat.size, *(float(f"{x:.7g}") if math.isfinite(x) else None for x in figures)]
+
+
+def holds_nan(digest: Digest) -> bool:
+    return any(digest[4:5])
 
 
 def movement(old: Digest, new: Digest) -> str | None:
-    """How the numbers moved, or None if they are within tolerance."""
+    """How the numbers moved, or None if no more than rounding may explain."""
+    import numpy as np
+
     if old[0] != new[0]:
         return f"has {new[0]} values, was {old[0]}"
-    pairs = [(a, b) for a, b in zip(old, new, strict=True) if a is not None and b is not None]
-    if len(pairs) < len(old):
-        return None if (None in old) == (None in new) else "changed between finite and not"
-    norm = pairs[1][0]
-    gap = max(abs(a - b) for a, b in pairs)
-    if gap <= TOLERANCE * norm + _FLOOR:
+    if (None in old[:4]) != (None in new[:4]) or len({*old[4:5], *new[4:5]}) > 1:
+        return "changed between finite and not"
+    before, after = np.array(old, float), np.array(new, float)
+    if None not in old[:4] and (how := _moved(before[None, 1:4], after[None, 1:4], "its", 0)):
+        return how
+    if len(old) != len(new) or len(old) <= 5:  # an older file, or the same values in other axes
         return None
-    return f"moved by {gap / norm:.2g} of its norm" if norm else "is no longer zero"
+    return _moved(before[5:].reshape(-1, 2), after[5:].reshape(-1, 2), "one channel's", None)
+
+
+def _moved(before: Any, after: Any, whose: str, atol: float | None) -> str | None:
+    """Each row starts with a norm, which is the size of the terms of all its figures."""
+    from ..target_side.closeness import ROUNDING, RTOL, compare
+
+    terms = (RTOL * before[:, :1] + _FLOOR) / ROUNDING
+    found = compare(after, before, RTOL if atol is None else 0, atol, terms)
+    if found["excess"] <= 1:
+        return None
+    norm, gap = before[found["at"][0], 0], abs(found["seen"] - found["wanted"])
+    return f"moved by {gap / norm:.2g} of {whose} norm" if norm else "is no longer zero"

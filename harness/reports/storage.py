@@ -104,7 +104,7 @@ def _result_from(row: dict[str, Any], number: int) -> Result:
     result = Result(**_typed_fields(row, _RESULT_TYPES, f"result {number}"))
     if result.verdict not in VERDICTS.get(result.step, ()):
         raise ValueError(f"result {number} has the verdict {result.verdict!r} for {result.step!r}")
-    if any(len(digest) != 4 for digest in result.numbers.values()):
+    if any(n < 4 or (n > 4 and n % 2 == 0) for n in map(len, result.numbers.values())):
         raise ValueError(f"result {number} has damaged numbers")
     return result
 

@@ -4,6 +4,8 @@
 may end the process in any of them.
 """
 
+from collections import OrderedDict
+
 import caffe
 import numpy as np
 
@@ -11,11 +13,14 @@ MYPY = False
 if MYPY:
     from typing import Any
 
-    from . import differences, seeding
+    from . import seeding
+    from .closeness import mismatch
+    from .differences import Slopes, joined, send_back
     from .measure import report
 else:
-    import differences
     import seeding
+    from closeness import mismatch
+    from differences import Slopes, joined, send_back
     from measure import report
 
 
@@ -31,7 +36,9 @@ class Seeded(object):
         self.first = layers.index(plan["first"]) if plan["first"] else 0
         self.weights = seeding.weights_of(net, layers[self.first :])
         self.inputs = {name: net.blobs[name] for name in net.inputs}
-        self.outputs = {name: net.blobs[name] for name in plan["outputs"] or net.outputs}
+        self.outputs = OrderedDict(
+            (name, net.blobs[name]) for name in plan["outputs"] or net.outputs
+        )
         self.blobs = dict(list(self.inputs.items()) + list(self.weights.items()))
         self.learning = seeding.weights_of(net, plan["learning"])
         self._shares = {}  # type: dict[Any, Any]
@@ -52,13 +59,15 @@ class Seeded(object):
     def forward(self):
         # type: () -> dict[str, Any]
         self.net._forward(self.first, len(self.net.layers) - 1)
-        return {name: blob.data.astype(float) for name, blob in self.outputs.items()}
+        return OrderedDict((name, blob.data.astype(float)) for name, blob in self.outputs.items())
 
-    def backward(self):
-        # type: () -> None
+    def backward(self, pulls=None):
+        # type: (Any) -> None
         if self.plan["backward"]:
             for name, blob in self.outputs.items():
                 blob.diff[...] = self.share(name, blob.data.shape)
+            if pulls is not None:
+                send_back(pulls, list(self.outputs.values()))
             self.net._backward(len(self.net.layers) - 1, self.first)
 
     def step(self):
@@ -102,11 +111,7 @@ def keep(plan, kind, arrays):
 
 def same(these, those):
     # type: (dict[str, Any], dict[str, Any]) -> bool
-    def alike(a, b):
-        # type: (Any, Any) -> bool
-        return bool(a.shape == b.shape and np.all(abs(a - b) <= 1e-5 * (a.size and abs(a).max())))
-
-    return all(alike(these[name], those[name]) for name in these)
+    return not any(mismatch(those[name], these[name], 1e-5) for name in these)
 
 
 def exercise(plan):
@@ -125,7 +130,7 @@ def exercise(plan):
         smooth = []  # type: list[str]
         for name in plan["probed"]:
             report(stage="probing", smooth=smooth)  # a layer may refuse what is not a label
-            smooth += [name] * differences.is_smooth(_renewed(plan), name)
+            smooth += [name] * _is_smooth(plan, name)
         report(smooth=smooth)
         return
 
@@ -141,15 +146,17 @@ def exercise(plan):
     report(steady=steady, repeatable=repeatable, draws=draws, stage="differences")
 
     if repeatable and plan["places"]:
-        # A layer that counts its passes, or draws numbers, is the same only in a new net.
-        source = (lambda: net) if steady else _renewed(plan)
         flat = []
         for name, gradient in sorted(gradients.items()):
-            if gradient.any() or plan["zeros_count"]:
-                places = plan["places"] if steady else min(plan["places"], 8)
-                rows = differences.slopes(source, name, gradient, places, plan["tolerance"])
-                keep(plan, "slopes", {name: rows})
-                flat += [name] if differences.is_flat(source, name) else []
+            counts = gradient.any() or plan["zeros_count"]
+            if gradient.size and (counts or name in net.inputs):
+                # A layer that counts its passes, or draws numbers, is the same only in a new net.
+                slopes = _slopes(
+                    (lambda: net) if steady else (lambda: Seeded(plan)), name, gradient
+                )
+                probes = list(slopes.probes(min(plan["places"], 1000 if steady and counts else 8)))
+                keep(plan, "slopes", {name: np.array(probes, float)})
+                flat += [name] * (any(p.wrong for p in probes) and slopes.moves_in_steps())
         report(flat=flat)
     if steady and plan["twins"]:
         _rearrange(plan, outputs)
@@ -158,9 +165,47 @@ def exercise(plan):
     report(stage="clean-up")
 
 
-def _renewed(plan):
-    # type: (dict[str, Any]) -> Any
-    return lambda: Seeded(plan)
+def _slopes(source, name, gradient):
+    # type: (Any, str, Any) -> Slopes
+    first = source()
+    original = first.blobs[name].data.copy()
+    shares = joined(first.share(n, out.shape) for n, out in first.step().items())
+
+    def forward(values):
+        # type: (Any) -> Any
+        net = source()
+        net.blobs[name].data[...] = values
+        outputs = net.step()
+        net.blobs[name].data[...] = original
+        return joined(outputs.values())
+
+    def backward(pulls):
+        # type: (Any) -> Any
+        if pulls is shares:
+            return gradient
+        net = source()
+        net.forward()
+        net.blobs[name].diff[...] = 0
+        net.backward(pulls)
+        return net.blobs[name].diff
+
+    return Slopes(original, shares, forward, backward)
+
+
+def _is_smooth(plan, name):
+    # type: (dict[str, Any], str) -> bool
+    """Whether twice the change to an input gives twice the effect, as no label's does."""
+    responses = []
+    for size in (0, 0.01, 0.02):
+        net = Seeded(plan)
+        blob = net.blobs[name]
+        blob.data.flat[:] += size * seeding.generator("pattern").uniform(0.5, 1, blob.count)
+        responses.append(joined(net.share(n, out.shape) * out for n, out in net.step().items()))
+    still, once, twice = responses
+    if not still.shape == once.shape == twice.shape:
+        return False
+    first, second = np.abs(once - still).sum(), np.abs(twice - still).sum()
+    return bool(first > 0 and 1.5 * first < second < 4.5 * first)
 
 
 def _copies(outputs, inputs):

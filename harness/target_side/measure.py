@@ -37,24 +37,48 @@ def fill_weights(net, seed=0, scale=0.3):
 
 def gradient_error(net, layer, loss="loss", step=1e-2, samples=12):
     # type: (Any, str, str, float, int) -> float
-    """Relative gap between a layer's weight gradient and finite differences of the loss.
+    """How far a layer's gradient is from finite differences, as a share of the worst element.
 
-    Every forward pass must see the same batch.
+    It is that of the weights, or of the inputs where it has none. NaN means that nothing could be
+    compared. Every forward pass must see the same batch.
     """
-    blob = net.params[layer][0]
-    blob.diff[...] = 0
-    net.forward()
-    net.backward()
-    places = np.unique(np.linspace(0, blob.count - 1, samples).astype(int))
-    analytic = blob.diff.ravel()[places].astype(float)
-    numeric = []
-    for place in places:
-        original = float(blob.data.flat[place])
-        losses = []
-        for value in (original + step, original - step):
-            blob.data.flat[place] = value
-            net.forward()
-            losses.append(float(net.blobs[loss].data.sum()))
-        blob.data.flat[place] = original
-        numeric.append((losses[0] - losses[1]) / (2 * step))
-    return float(np.linalg.norm(analytic - numeric) / max(float(np.linalg.norm(numeric)), 1e-12))
+    if MYPY:
+        from . import differences
+    else:
+        import differences
+
+    place, last = list(net._layer_names).index(layer), len(net.layers) - 1
+    blobs, probes = list(net.layers[place].blobs), []  # type: list[Any], list[Any]
+    if not blobs:
+        net._forward(0, place - 1)
+        alone = differences.Layer(net, place)
+        net._forward(place, last)
+        pulls = np.random.RandomState(0).uniform(0.5, 1.5, alone.forward().size)
+        if all(top.count == 1 and top.diff.any() for top in alone.tops):
+            pulls = differences.joined(top.diff for top in alone.tops)  # a loss's weight
+    for number, blob in enumerate(blobs or alone.bottoms):
+        values = np.array(blob.data if blobs else alone.given[number])
+
+        def forward(moved, blob=blob):
+            # type: (Any, Any) -> Any
+            blob.data[...] = moved
+            net._forward(0, last)
+            return differences.joined([net.blobs[loss].data.sum(dtype=float)])
+
+        def backward(_, blob=blob, values=values):
+            # type: (Any, Any, Any) -> Any
+            for each in blobs:
+                each.diff[...] = 0
+            forward(values, blob)
+            net._backward(last, 0)
+            return blob.diff
+
+        if blobs:
+            slopes = differences.Slopes(values, np.ones(1), forward, backward, 100 * step)
+        else:
+            slopes = alone.slopes(blob, values, pulls, 100 * step)
+        if not number or slopes.gradient.any():  # a later one may be frozen, or hold labels
+            probes += [probe for probe in slopes.probes(samples) if probe.compared]
+        blob.data[...] = values
+    gaps = [abs(p.computed - p.slope) / abs(p.slope or p.computed) for p in probes if p.wrong]
+    return float(np.max(gaps + [0.0])) if probes else float("nan")

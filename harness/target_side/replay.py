@@ -124,13 +124,17 @@ def run_all():
 def reproduce():
     # type: () -> None
     """Runs plan.json, and exits with 1 if an element is further from expected.npz than allowed."""
+    if MYPY:
+        from .closeness import mismatch
+    else:
+        from closeness import mismatch
+
     with open("plan.json") as plan:
         seen = run(json.load(plan))
     right, wrong = np.load("expected.npz"), []
     for name, packed in sorted(seen.items()):
         key, values = name.replace("reloaded ", ""), unpack(packed)
-        if values.size != right[key].size or not np.all(
-            abs(values.ravel() - right[key].ravel()) <= right["allowed " + key].ravel()
-        ):
+        shaped = values.reshape(right[key].shape) if values.size == right[key].size else values
+        if mismatch(shaped, right[key], atol=right["allowed " + key]):
             wrong.append("%s is\n%s\nexpected\n%s" % (name, values, right[key]))
     sys.exit("\n".join(wrong) or None)

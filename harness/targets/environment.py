@@ -7,6 +7,8 @@ from .locate import Located
 
 _SEARCH_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
 _FIXED = {
+    # On Ampere and later, cuDNN would otherwise round convolutions' inputs to 10 bits.
+    "NVIDIA_TF32_OVERRIDE": "0",
     # Verdicts are read from the log, and nothing may be written outside the run's folder.
     "GLOG_logtostderr": "1",
     "GLOG_minloglevel": "0",

@@ -80,6 +80,8 @@ def test_any_layer_type_in_place_is_judged_by_its_gradients(job, check, kind, bo
         ("x ** 3", "x ** 2", "0.333 times the gradient"),
         ("x ** 3", "0", "writes no gradient"),
         ("x * s", "s + x * s * (1 - s)", None),
+        ("x * np.where(np.arange(40) == 7, 1, 1e4)", "np.where(np.arange(40) == 7, 1, 1e4)", None),
+        ("x * np.where(np.arange(40) == 7, 1, 1e4)", "(np.arange(40) != 7) * 1e4", "another"),
         ("x * s", "s", "another gradient"),
         ("np.clip(x, 0, 3)", "(x > 0) * (x < 3)", None),
         ("np.clip(x, 0, 3)", "(x > 0)", "another gradient"),

@@ -45,6 +45,8 @@ def perform_net(tmp_path, monkeypatch):
         ("bottom[0].data ** 2", "= 2", None),
         ("bottom[0].data ** 2", "= 2.04", "gradient data against finite differences"),
         ("bottom[0].data ** 2", "+= 2", "gradient data must be replaced by each pass"),
+        ("bottom[0].data ** 2 * [1000, 1, 1]", "= [2000, 2, 2]", None),
+        ("bottom[0].data ** 2 * [1000, 1, 1]", "= [2000, 0, 0]", "gradient data against finite"),
         ("0", "= 0", "output out is all zeros"),
         ("float('nan')", "= 2", "output out is not finite"),
     ],
@@ -53,7 +55,8 @@ def test_a_wrong_layer_fails(conda, perform_net, tmp_path, output, gradient, com
     net = net_of("Python", 'python_param { module: "square" layer: "Square" }')
     layer = SQUARE.format(output=output, gradient=gradient)
     (tmp_path / "square.py").write_text(layer)  # beside the prototxt
-    outcome, _ = perform_net(conda, net)
+    outcome, job = perform_net(conda, net)
+    assert (job.layers["Python"] == "none") == ("nan" in output)
     assert outcome.kind == ("wrong" if complaint else "right")
     assert (outcome.detail or "").startswith(complaint or "")
 
@@ -67,6 +70,22 @@ def test_what_the_target_lacks_fails_a_forks_net_and_skips_ours(conda, perform_n
     ours, _ = perform_net(conda, net, skip_unsupported=True)
     assert own.kind in ("wrong", "died") and named in own.detail
     assert ours.kind == "skipped" and named in ours.detail
+
+
+@pytest.mark.parametrize("top", ["out", "data"])
+@pytest.mark.parametrize(("gradient", "error"), [("= 2", 0), ("= [2, 2, 3]", 0.5), ("= 0", 1)])
+def test_gradient_error_checks_the_input_of_a_layer_without_weights(conda, top, gradient, error):
+    net = net_of("Python", 'python_param { module: "square" layer: "Square" }')
+    layer = SQUARE.format(output="2 * bottom[0].data", gradient=gradient)
+    with scratch_job(conda, "cpu") as job:
+        job.write("net.prototxt", net.replace('top: "out"', f'top: "{top}"'))
+        job.write("square.py", layer.replace("* bottom[0].data * top", "* top"))
+        run = job.python("""
+            net = caffe.Net("net.prototxt", caffe.TEST)
+            net.blobs["data"].data.flat = np.linspace(-1, 1, 18)
+            report(error=measure.gradient_error(net, "out"))
+        """)
+    assert run["error"] == pytest.approx(error, abs=1e-3)
 
 
 def test_a_net_without_gradients_says_so(conda, perform_net):

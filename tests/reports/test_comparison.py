@@ -117,6 +117,35 @@ def test_digest_sees_any_one_element_and_ignores_rounding():
         assert movement(before, digest(changed))
 
 
+@pytest.mark.parametrize("beside", [1e3, 1e9, -np.inf])
+@pytest.mark.parametrize("shape", [(8,), (2, 8), (2, 8, 5, 5)])
+def test_a_digest_sees_one_quiet_channel(shape, beside):
+    values = np.random.RandomState(1).uniform(0.5, 1, shape)
+    channels = values.swapaxes(0, min(1, values.ndim - 1))
+    channels[1:] *= beside
+    before = digest(values)
+    assert movement(before, digest(values.astype("float32") * (1 + 5e-7))) is None
+    channels[0] *= 1.1
+    assert "one channel" in movement(before, digest(values))
+
+
+def test_a_mask_does_not_hide_its_channel_from_a_digest():
+    values = np.where(np.eye(6), 1.0, -1e9)
+    assert movement(digest(values), digest(values + 0.1 * np.eye(6)))
+
+
+def test_an_older_digest_and_padded_axes_compare_with_a_new_one():
+    values = np.random.RandomState(2).randn(3, 7)
+    assert movement(digest(values), digest(values[None, None])) is None
+    assert movement(digest(values)[:4], digest(values)) is None
+    assert movement(digest(values)[:4], digest(values * 1.01))
+
+
+def test_nan_does_not_agree_with_a_baseline():
+    both = fix("confirmed", numbers={"top": digest([1, np.nan])})
+    assert kinds(both, both) == ["regression"]
+
+
 def test_targets_pair_by_label():
     assert compare(report(ERROR, label="a"), report(ERROR, label="b")) == []
     with pytest.raises(CannotRun, match="share no target"):

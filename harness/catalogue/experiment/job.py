@@ -33,6 +33,7 @@ _IMPORTS = "import caffe\nimport numpy as np\n\nimport measure\nfrom measure imp
 _SHELL_OPENING = """#!/bin/sh
 # Set PYTHON to an interpreter that imports caffe, and CAFFE to the caffe tool.
 cd "$(dirname "$0")" || exit
+export NVIDIA_TF32_OVERRIDE=0  # as in every run that compares numbers
 """
 Argument = PathName | float  # of a program, or a variable's value
 _SET_DEVICE = {

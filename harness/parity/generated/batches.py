@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +11,11 @@ import numpy as np
 from google.protobuf import text_format
 
 from ...catalogue.experiment.job import Job
+from ...layers.draws import Invalid
 from ...observed.scene import Scene
 from ...targets.running.command import NO_STACK
 from ...targets.running.supervisor import TARGET_SIDE
 from ...targets.target import Target
-from ..comparison import FULL_PRECISION
 from . import reference
 from .nets import Net, Unsupported
 from .reference import Numbers
@@ -122,17 +123,17 @@ def first_failure(job: Job, batch: Sequence[Prepared]) -> tuple[Prepared, str] |
     job.copy(REPLAY)
     job.write("plans.jsonl", "".join(json.dumps(each.plan()) + "\n" for each in batch).encode())
     job.write("numbers.jsonl", b"")
-    run = job.python(
-        "import replay\nreplay.run_all()", env=NO_STACK | FULL_PRECISION, may_fail=True
-    )
+    run = job.python("import replay\nreplay.run_all()", env=NO_STACK, may_fail=True)
     lines = job.path("numbers.jsonl").read_text().split("\n")[:-1]
     for each, line in zip(batch, lines, strict=False):
         seen = {
             name: np.frombuffer(base64.b64decode(data), "<f4").reshape(shape).astype(float)
             for name, (shape, data) in sorted(json.loads(line).items(), key=_outputs_first)
         }
-        if wrong := reference.mismatch(each.net, each.values, each.right, seen):
-            return each, wrong
+        with suppress(Invalid):
+            if wrong := reference.mismatch(each.net, each.values, each.right, seen):
+                return each, wrong
+            job.configurations += 1
     return None if run.ok else (batch[min(len(lines), len(batch) - 1)], f"Caffe died: {run.ending}")
 
 
@@ -147,4 +148,4 @@ def write_reproducer(job: Job, failed: Prepared) -> None:
     np.savez(job.path("expected.npz"), **failed.right, **allowed)
     job.copy(REPLAY)
     job.write("plan.json", json.dumps(failed.plan()))
-    job.python("import replay\nreplay.reproduce()", env=FULL_PRECISION, may_fail=True)
+    job.python("import replay\nreplay.reproduce()", may_fail=True)

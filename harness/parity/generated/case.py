@@ -35,6 +35,7 @@ class _Search:
         self.job, self.family = job, family
         self.known = _known_faults()
         self.lacking: str | None = None
+        self.judged = 0
 
     def prepared(self, draw: Draw) -> list[Prepared]:
         """One for each engine, but none that has no right answer, or a known fault."""
@@ -66,6 +67,7 @@ class _Search:
         with scratch_job(self.job.target, self.job.device) as scratch:
             found = first_failure(scratch, batch)
             self.job.runs[:] = scratch.runs[-1:]
+            self.judged += scratch.configurations
             return found
 
     def shrunk(self, failed: Prepared, how: str) -> tuple[Prepared, str]:
@@ -96,15 +98,13 @@ def _size(each: Prepared) -> tuple[int, ...]:
 def check(job: Job, name: str) -> None:
     options, (family, share) = job.target.options, FAMILIES[name]
     wanted = -(-options.generated * share // sum(share for _, share in FAMILIES.values()))
-    search, done = _Search(job, family), 0
+    search = _Search(job, family)
     nets = search.nets(f"{options.seed} {name}", wanted)
     while batch := list(islice(nets, _BATCH)):
-        done += len(batch)
         if failure := search.first_failure(batch):
             _fail(job, *(failure if job.runs[-1].timed_out else search.shrunk(*failure)))
-        job.checks += len(batch)
-    job.configurations = done
-    if not done:
+    job.checks = job.configurations = search.judged
+    if not search.judged:
         job.skip(f"this Caffe has no {name} as it is defined here (it lacks {search.lacking})")
 
 

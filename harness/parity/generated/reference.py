@@ -10,14 +10,14 @@ from autograd.tracer import getval
 
 from ...layers.draws import Invalid
 from ...layers.record import Array, Forward
+from ...target_side.closeness import compare
 from .nets import Layer, Net
 from .solvers import Descent
 
 Numbers = dict[str, Array]
 
-RELATIVE = 1e-4  # of each element
-ABSOLUTE = 2e-6  # for each layer, and times the largest input if that is above 1
-# Where those are not met, the definition is run in float32, on inputs moved by this share. How far
+_ROUNDING = 2e-6  # for each layer, and times the size of the inputs if that is above 1
+# Where that is too little, the definition is run in float32, on inputs moved by this share. How far
 # that moves each element allows for cancellation and kinks, in the elements that have them alone.
 _JITTER = 1e-6
 _JITTER_MARGIN = 10
@@ -95,23 +95,20 @@ def expected(net: Net, values: Numbers) -> Numbers:
 
 
 def allowed(net: Net, values: Numbers, right: Numbers, thorough: bool) -> Numbers:
-    """How far each element may be from the right one."""
-    largest = max(1, *(np.abs(values[name]).max() for name in net.inputs))
-    gaps = {
-        name: RELATIVE * np.abs(each) + ABSOLUTE * largest * len(net.layers)
-        for name, each in right.items()
-    }
-    spread = dict.fromkeys(right, 0.0)
+    """How far rounding may take each element from the right one, beside a share of its size."""
+    sizes = (2 * np.median(np.abs(values[name])) for name in net.inputs)
+    floor = _ROUNDING * max(1, *sizes) * len(net.layers)
+    spread: dict[str, Any] = dict.fromkeys(right, 0.0)
     for moved, moves_zeros in _jittered(net, values) if thorough else ():
         try:
             nearby = expected(net, moved)
         except Invalid:
-            return dict.fromkeys(right, np.inf)
+            nearby = dict.fromkeys(right, np.inf)  # at the edge of where the definition holds
         for name in right:
             # At zero, an output is defined, and the gradient of a kink is a matter of choice.
             if not (moves_zeros and name.startswith("output")):
                 spread[name] = np.maximum(spread[name], np.abs(nearby[name] - right[name]))
-    return {name: gaps[name] + _JITTER_MARGIN * spread[name] for name in right}
+    return {name: floor + _JITTER_MARGIN * spread[name] for name in right}
 
 
 def _jittered(net: Net, values: Numbers) -> Iterator[tuple[Numbers, bool]]:
@@ -130,14 +127,21 @@ def _jittered(net: Net, values: Numbers) -> Iterator[tuple[Numbers, bool]]:
 
 
 def mismatch(net: Net, values: Numbers, right: Numbers, seen: Numbers) -> str | None:
-    """The worst element of the first array that is wrong. `seen` may have a reloaded net's too."""
+    """The worst element of the first array that is wrong. `seen` may have a reloaded net's too.
+
+    Raises Invalid where the numbers differ, and rounding alone could have made them anything.
+    """
     for name, numbers in seen.items():
         wanted = right[name.removeprefix("reloaded ")]
         if _without_last_ones(numbers.shape) != _without_last_ones(wanted.shape):
             return f"{name} has the shape {list(numbers.shape)}, expected {list(wanted.shape)}"
     if not _worst(right, seen, allowed(net, values, right, thorough=False)):
         return None
-    return _worst(right, seen, allowed(net, values, right, thorough=True))
+    gaps = allowed(net, values, right, thorough=True)
+    wrong = _worst(right, seen, gaps)
+    if not (wrong or all(np.isfinite(gap).all() for gap in gaps.values())):
+        raise Invalid
+    return wrong
 
 
 def _without_last_ones(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -148,14 +152,10 @@ def _without_last_ones(shape: tuple[int, ...]) -> tuple[int, ...]:
 def _worst(right: Numbers, seen: Numbers, gaps: Numbers) -> str | None:
     for name, numbers in seen.items():
         key = name.removeprefix("reloaded ")
-        wanted, numbers = right[key], numbers.reshape(right[key].shape)
-        with np.errstate(all="ignore"):
-            excess = np.abs(numbers - wanted) / gaps[key]
-        if not (excess <= 1).all() and np.isfinite(gaps[key]).all():
-            place = np.unravel_index(np.argmax(excess), wanted.shape)  # the first NaN, if any
-            wrong = np.count_nonzero(~(excess <= 1))
+        found = compare(numbers.reshape(right[key].shape), right[key], atol=gaps[key])
+        if found["excess"] > 1:
             return (
-                f"{name}{list(map(int, place))} is {numbers[place]:.7g}, expected "
-                f"{wanted[place]:.7g} ({wrong} of {wanted.size} elements are wrong)"
-            )
+                "{name}{at} is {seen:.7g}, expected {wanted:.7g} "
+                "({count} of {size} elements are wrong)"
+            ).format(name=name, **found)
     return None

@@ -95,7 +95,8 @@ class _Examination:
             if not varied and not job.checks:
                 job.skip(f"its GPU code cannot run here: {gap[0] if gap else 'it is a stub'}")
             return
-        job.cover(self.kind, "gradient" if judging.has_checked_gradient(done) else "forward")
+        if done.runs:
+            job.cover(self.kind, "gradient" if judging.has_checked_gradient(done) else "forward")
         for name, values in judging.stable_numbers(done).items():
             job.record(f"{configuration.title}: {name}", values)
         try:
@@ -104,6 +105,7 @@ class _Examination:
                 judging.expect_like_cpu(job, done, cpu)
             if not varied and done.seen.run["repeatable"]:
                 expect_equivalents(job, done)
+            self.remarks |= dict.fromkeys(judging.expect_a_gradient(job, done, varied))
             # Where another configuration already fails, a baseline sees this one go.
             job.record(f"{configuration.title}: its clean result", [1])
         except WrongResult as wrong:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ...catalogue.experiment.job import Job
 from ...catalogue.experiment.signals import WrongResult
+from ...target_side.closeness import mismatch
 from .. import invariants
-from ..comparison import expect_as_on_cpu, slope_mismatch
+from ..comparison import expect_as_on_cpu
 from ..observation import SAME_SHAPE, Observation, Subject, observe
 from .configuration import Configuration
 
@@ -64,9 +65,10 @@ def _observe(job: Job, subject: Subject, device: str, places: int) -> Observatio
     return observe(job, subject, device, places=places, reuse=bool(places))
 
 
-def _mismatches(seen: Observation) -> Iterator[str]:
-    for name, rows in seen.arrays["slopes"].items():
-        if slope_mismatch(seen.arrays["gradient"][name], rows):
+def _mismatches(seen: Observation, given: bool = True) -> Iterator[str]:
+    """The blobs whose gradient is not the slope, among those that are given one, or are not."""
+    for name, probes in seen.probes.items():
+        if seen.arrays["gradient"][name].any() == given and any(probe.wrong for probe in probes):
             yield name
 
 
@@ -92,15 +94,31 @@ def by_design(done: Exercised) -> dict[str, str]:
 
 
 def _same_signs(seen: Observation, name: str) -> bool:
-    rows = seen.arrays["slopes"][name]
-    computed = seen.arrays["gradient"][name].ravel()[rows[:, 0].astype(int)]
-    return bool(
-        ((np.sign(computed) == np.sign(rows[:, 1])) | (abs(rows[:, 1]) <= rows[:, 2])).all()
-    )
+    return all(p.computed * p.slope > 0 or abs(p.slope) <= p.allowed for p in seen.probes[name])
+
+
+def _held_to_slopes(done: Exercised) -> list[str]:
+    gradients, excused = done.seen.arrays["gradient"], by_design(done)
+    return [name for name in done.seen.probes if gradients[name].any() and name not in excused]
 
 
 def has_checked_gradient(done: Exercised) -> bool:
-    return bool(done.seen.arrays["slopes"].keys() - by_design(done).keys())
+    return any(done.seen.probes[name] for name in _held_to_slopes(done))
+
+
+def expect_a_gradient(job: Job, done: Exercised, guessed: bool) -> Iterator[str]:
+    """A layer that turns one map into another must pass a gradient back, or refuse to.
+
+    A `guessed` setting may be one that turns the gradient off.
+    """
+    seen, configuration = done.seen, done.configuration
+    for name in (each for each in _mismatches(seen, given=False) if each not in seen.run["flat"]):
+        what = f"its output depends on {name}, and its backward pass gives that no gradient"
+        arrays = [values for values in seen.arrays["output"].values() if values.size > 1]
+        meant = "not-derivative" in configuration.excuses or name in seen.run["copies"]
+        one_to_one = len(arrays) == len(configuration.inputs) == configuration.tops == 1
+        job.expect(meant or guessed or not one_to_one, what)
+        yield what
 
 
 def stable_numbers(done: Exercised) -> dict[str, Any]:
@@ -121,7 +139,7 @@ def expect_sound(job: Job, done: Exercised) -> Iterator[str]:
     for name, values in seen.numbers.items():
         job.expect(np.isfinite(values).all(), f"{name} is not finite")
     invariants.expect_inputs_left_alone(job, seen)
-    invariants.expect_slopes(job, seen, excused)
+    invariants.expect_slopes(job, seen, _held_to_slopes(done))
     yield from (f"its gradient is not held to finite differences: {r}" for r in excused.values())
     if not seen.run["repeatable"]:
         yield "it is random, so its numbers are not compared"
@@ -147,7 +165,7 @@ def expect_sound(job: Job, done: Exercised) -> Iterator[str]:
 
 def _forgets(seen: Observation) -> bool:
     used, new = (seen.arrays[f"{who} output, {SAME_SHAPE}"] for who in ("used", "new"))
-    return all(np.array_equal(used[name], new[name]) for name in new)
+    return not any(mismatch(used[name], new[name]) for name in new)
 
 
 def _has_iter_size(job: Job) -> bool:

@@ -4,6 +4,7 @@ import gc
 
 import numpy as np
 
+from ..closeness import mismatch
 from .differences import check_layer
 from .opening import Opened, forward
 from .session import enter, seed_python_layers, tell
@@ -13,6 +14,7 @@ if MYPY:
     from typing import Any
 
 _MOST_ROUNDS = 8
+_RTOL = 0.02  # equal nets' gradients agree exactly on a CPU, and nearly with cuDNN
 _ROUNDING = 1e-3  # BLAS sums some rows in another order, so equal units differ in their last bits
 
 
@@ -63,7 +65,8 @@ def examine(task):
         tell(comparing=True)
         given = Replay(task["given"], task)
         given_loss = given.run()
-        tell(gap=largest_gap(gradients, given), losses=[loss, given_loss], comparing=False)
+        tell(finite=all(np.isfinite(each).all() for each in gradients.values()))
+        tell(gap=last_gap(gradients, given), losses=[loss, given_loss], comparing=False)
 
 
 def examine_separated(task):
@@ -72,7 +75,7 @@ def examine_separated(task):
     replay = Replay(task["separated"], task)
     loss = replay.run()
     gradients = {
-        (layer, number): replay.weights[layer][number].diff.flatten()
+        (layer, number): replay.weights[layer][number].diff.copy()
         for layer, own in task["learning"]
         for number in own
     }
@@ -85,23 +88,19 @@ def examine_separated(task):
     return loss, gradients
 
 
-def largest_gap(gradients, given):
-    # type: (dict[tuple[int, int], Any], Replay) -> list[Any]
-    """The layer whose gradient differs most, and by what share of its size."""
-    worst = [None, 0.0]  # type: list[Any]
-    for layer, own in given.task["learning"]:
-        size = gap = 0.0
+def last_gap(gradients, given):
+    # type: (dict[tuple[int, int], Any], Replay) -> list[Any] | None
+    """The last layer whose gradient differs, and how."""
+    for layer, own in reversed(given.task["learning"]):
+        terms = 0.0
         for number in own:
-            right, seen = gradients[layer, number], given.weights[layer][number].diff.ravel()
-            size += float(np.dot(right, right))
-            if right.shape != seen.shape:
-                gap = size
-            elif not np.array_equal(right, seen):
-                gap += float(np.square(right - seen, dtype=float).sum())
-        if np.isfinite(size) and size > 1e-16:
-            share = (gap / size) ** 0.5 if np.isfinite(gap) else 1.0
-            worst = max(worst, [layer, share], key=lambda pair: pair[1])
-    return worst
+            right, seen = gradients[layer, number], given.weights[layer][number].diff
+            wrong = np.isfinite(right).all() and mismatch(seen, right, _RTOL, terms=terms)
+            if wrong:
+                return [layer, wrong]
+            # The bias before a BatchNorm has a gradient of 0, of which only rounding is left.
+            terms = 1e3 * np.median(np.abs(right.flat[:: right.size // 1000 + 1]))
+    return None
 
 
 def stuck_layers(replay):
@@ -140,8 +139,9 @@ def units_alike(replay):
     def rows_equal(array):
         # type: (Any) -> bool
         rows = array.reshape(len(array), -1)
-        slack = _ROUNDING * np.abs(rows[0]).max()
-        return len(rows) > 1 and all(np.abs(row - rows[0]).max() <= slack for row in rows[1:])
+        terms = 1e3 * np.median(np.abs(rows[0]))
+        gaps = (mismatch(row, rows[0], _ROUNDING, 0.0, terms) for row in rows[1:])
+        return len(rows) > 1 and not any(gaps)
 
     return {
         layer

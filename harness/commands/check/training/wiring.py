@@ -11,13 +11,13 @@ from ....job.model import Net
 from ....job.report import Report
 from ....observed.job import InPlaceHarm
 from ....reports.wording import counted
+from ....target_side.closeness import mismatch
 from ....targets.running.run import Run
 from .numbers import report_replay
 from .python_gradients import report_differences
 from .stuck import report_stuck
 from .trial import Trial
 
-_TOLERANCE = 0.02  # of a gradient's size. Equal nets agree exactly on a CPU, and nearly with cuDNN.
 _MOST_CULPRITS = 3
 
 
@@ -30,21 +30,23 @@ def check_wiring(bench: Bench, report: Report, trial: Trial, layout: NetLayout) 
         return
     if _differs(run):
         _report_in_place(report, replay, in_place)
+    elif in_place and not run["finite"]:
+        report.leave_out("The layers that work in place: some gradients are not finite.")
     elif in_place:
         layers = counted(len(in_place), "layer")
         report.note(f"The gradients are the same with and without the {layers} in place.")
-    report_differences(report, replay.net, replay.python_layers, run.values.get("differences", []))
     if "dead" in run.values:
         report_stuck(report, replay.net, editing.separated(replay.net), run.values)
     else:
         report.leave_out("Whether every layer gets its gradient: the loss is not finite.")
         if run.ok and not report.failures:
             report_replay(bench, report, trial.plan, trial.passes, run)
+    report_differences(report, replay.net, replay.python_layers, run.values.get("differences", []))
     report.leave_out("The arithmetic of the C++ layers: `caffe-faults run` checks that.")
 
 
 def _differs(run: Run) -> bool:
-    return not run.ok or bool(run.values.get("gap", [None, 0])[1] > _TOLERANCE)
+    return not run.ok or bool(run.values.get("gap"))
 
 
 def _report_in_place(report: Report, replay: "_Replay", suspects: list[int]) -> None:
@@ -73,9 +75,9 @@ def _report_culprit(report: Report, net: Net, number: int, run: Run) -> None:
         return  # a fault's own condition has named it
     evidence = [run.ending]
     if run.ok:
-        (wrong, share), (right_loss, loss) = run["gap"], run["losses"]
-        evidence = [f"the gradient of {net.layers[wrong].name} is off by {share:.0%} of its size"]
-        if not np.isclose(loss, right_loss, rtol=1e-4):
+        (wrong, how), (right_loss, loss) = run["gap"], run["losses"]
+        evidence = [f"the gradient of {net.layers[wrong].name} is {how}"]
+        if mismatch(loss, right_loss):
             evidence.append(f"the loss is {loss:.6g}, and {right_loss:.6g} with a top of its own")
     writer = net.producer(layer.param.top[0], number)
     report.add(
