@@ -117,17 +117,6 @@ def load_catalogue(own_folders: Sequence[Path] = ()) -> Catalogue:
     return read_catalogue([*built_in_files(), *own_case_files(own_folders)])
 
 
-def prefetch(python: Path) -> list[str]:
-    """Fetches every built-in case's downloads, and returns why any could not be had."""
-    problems = []
-    for download in load_catalogue().downloads:
-        try:
-            download.fetch(python, False)
-        except CannotRun as error:
-            problems.append(str(error))
-    return problems
-
-
 def _import_file(path: Path) -> ModuleType:
     name = "caffe_faults_case_" + os.fsencode(path).hex()
     if name not in sys.modules:

@@ -45,7 +45,3 @@ def _own_record(store: Lmdb | LevelDb, kinds: list[Any]) -> Any:
             if record.ListFields() and not UnknownFieldSet(record):
                 return kind
     return None
-
-
-def is_leveldb_layer(param: Any) -> bool:
-    return bool(param.data_param.source and param.data_param.backend == param.data_param.LEVELDB)

@@ -1,6 +1,6 @@
 """A session's options, checked before any work is done."""
 
-from dataclasses import dataclass
+from argparse import Namespace
 from pathlib import Path
 
 import pytest
@@ -10,8 +10,9 @@ from ..errors import CannotRun
 from ..targets.request import TargetOptions, TargetRequest, parse_requests
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(Namespace):
+    """The first two are made from several options, and the others are the options themselves."""
+
     requests: list[TargetRequest]
     target_options: TargetOptions
     device: str
@@ -31,16 +32,6 @@ def read_settings(config: pytest.Config) -> Settings:
         raise CannotRun("A baseline or a bisect needs a named target. Give --caffe.")
     if args.require_gpu and args.device == "cpu":
         raise CannotRun("--require-gpu cannot be met with --device cpu. Drop one of them.")
-    return Settings(
-        requests=parse_requests(args.caffe or []),
-        target_options=options.run_options(args),
-        device=args.device,
-        strict=args.strict or bool(config.getoption("strict", False)),  # pytest has one too
-        require_gpu=args.require_gpu,
-        bisect=args.bisect,
-        artifacts=args.artifacts,
-        baseline=args.baseline,
-        save_baseline=args.save_baseline,
-        json=args.json,
-        html=args.html,
-    )
+    args.strict |= bool(config.getoption("strict", False))  # pytest has one too
+    requests = parse_requests(args.caffe or [])
+    return Settings(requests=requests, target_options=options.run_options(args), **vars(args))

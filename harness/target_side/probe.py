@@ -112,10 +112,9 @@ def device_count():
 def emulated_kernels():
     # type: () -> list[str]
     for emulated in loaded_libraries("libemulated_cuda."):
-        listing = getattr(emulated, "emulated_cuda_kernels", None)
-        if listing:  # a build of an earlier release has none
-            listing.restype = ctypes.c_char_p
-            return list(listing().decode("utf-8", "replace").splitlines())
+        listing = emulated.emulated_cuda_kernels
+        listing.restype = ctypes.c_char_p
+        return list(listing().decode("utf-8", "replace").splitlines())
     return []
 
 

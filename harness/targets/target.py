@@ -50,6 +50,10 @@ class Target:
         except BaseException:
             self.close()
             raise
+        self.package = Path(self._basics["package"])
+        self.libraries = list(map(Path, self._basics["libraries"]))  # that `import caffe` maps
+        self.python_version = str(self._basics["python"])
+        self.machine = str(self._basics["machine"])
 
     def __enter__(self) -> "Target":
         return self
@@ -99,15 +103,6 @@ class Target:
             return bool(run.signal) and not (run.errors and call.startswith(_ANSWERED_BY_ABORTING))
 
         return {call: run for call, run in self._answers.items() if crashed(call, run)}
-
-    @property
-    def package(self) -> Path:
-        return Path(self._basics["package"])
-
-    @property
-    def libraries(self) -> list[Path]:
-        """Every file that `import caffe` maps."""
-        return [Path(path) for path in self._basics["libraries"]]
 
     @property
     def source_tree(self) -> Path | None:
@@ -184,14 +179,6 @@ class Target:
         run = self.probe("cudnn_engine()")
         # With no GPU the layer is made, and then cannot start cuDNN.
         return "real" if run.ok or "CUDNN_STATUS" in run.ending else None
-
-    @property
-    def python_version(self) -> str:
-        return str(self._basics["python"])
-
-    @property
-    def machine(self) -> str:
-        return str(self._basics["machine"])
 
     def has_call(self, name: str) -> bool:
         """Whether pycaffe has "caffe.NAME", "Net.NAME" or "Solver.NAME"."""

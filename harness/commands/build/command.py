@@ -3,8 +3,9 @@
 import argparse
 
 from ...builds import managed
-from ...builds.installation import Installation
 from ...builds.progress import announce
+from ...catalogue.loading import load_catalogue
+from ...errors import CannotRun
 from .. import options
 
 
@@ -15,15 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     installation = managed.ensure_build(args.name, options.build_options(args, [args.name]))
-    if not args.offline:
-        _prefetch(installation)
+    for download in [] if args.offline else load_catalogue().downloads:
+        try:
+            download.fetch(installation.python, False)
+        except CannotRun as error:
+            announce(f"The cases that need this will be skipped: {error}")
     # Alone on standard output, for scripts.
     print(managed.location(installation))
     return 0
-
-
-def _prefetch(installation: Installation) -> None:
-    from ...catalogue.loading import prefetch
-
-    for problem in prefetch(installation.python):
-        announce(f"The cases that need this will be skipped: {problem}")

@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 from ...builds.progress import announce
@@ -35,14 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     request = job_flags.job_request(args)
     catalogue = load_catalogue(args.cases or [])
-    shown = set()
+    announce_once = cache(announce)
 
     def show(best: Candidate) -> None:
         layers, records = counted(best.layer_count, "layer"), counted(best.record_count, "record")
-        line = f"Still fails with {layers}, {records}"
-        if line not in shown:
-            shown.add(line)
-            announce(line)
+        announce_once(f"Still fails with {layers}, {records}")
 
     with options.open_one_target(args) as target:
         reduction = reduce_job(target, request, catalogue, args.out, args.attempts, show)

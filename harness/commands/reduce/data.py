@@ -13,7 +13,7 @@ _MOST_ENTRIES = 2000  # in a folder that is searched file by file
 
 def fewer_steps(search: Search) -> None:
     if not isinstance(search.failure, Spoiling):
-        search.least(search.best.steps, lambda steps: search.best.with_steps(steps))
+        search.least(search.best.steps, search.best.with_steps)
 
 
 def fewer_records(search: Search) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....data.opening import dataset_of, is_leveldb_layer
+from ....data.opening import dataset_of
 from ....job.bench import Bench
 from ....job.blame import job_death
 from ....job.labels import LabelUse, label_uses
@@ -57,7 +57,8 @@ def sample_data(bench: Bench, report: Report, plan: Plan, layout: Layout) -> Non
         read = f"{counted(len(files), 'batch')} of {', '.join(dict.fromkeys(names))} in {net.title}"
         report.note(f"Read {read}. That is a sample, not the whole data set.")
         report.leave_out(f"The data after the first {read}: --batches reads more.")
-        if any(is_leveldb_layer(layer.param) for layer in sample.sources):
+        databases = (layer.param.data_param for layer in sample.sources)
+        if any(each.source and each.backend == each.LEVELDB for each in databases):
             report.note("To scan a LevelDB in full, install the Python package plyvel.")
         for tally in tallies:
             assert tally.use.writer is not None
