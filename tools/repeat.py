@@ -12,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from caffe_faults.reports.comparison import compare
-from caffe_faults.reports.result import Report
+from caffe_faults.reports.result import RunReport
 from caffe_faults.reports.storage import load_report
 
 
-def run_once(options: list[str]) -> Report:
+def run_once(options: list[str]) -> RunReport:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         command = [sys.executable, "-m", "caffe_faults", "run", *options, "--json", str(report)]

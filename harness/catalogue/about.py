@@ -1,6 +1,6 @@
 """Gives a report the titles and families of its faults, so that it reads without the catalogue."""
 
-from ..reports.result import Report
+from ..reports.result import RunReport
 from .fault import Fault
 from .loading import Catalogue
 from .page import FAMILIES
@@ -8,7 +8,7 @@ from .page import FAMILIES
 _CHECKS = "Checks that every healthy build passes"
 
 
-def describe_faults(report: Report, catalogue: Catalogue) -> None:
+def describe_faults(report: RunReport, catalogue: Catalogue) -> None:
     """In the order of the catalogue's page. What the report already says is kept."""
     known = {
         entry.id: {

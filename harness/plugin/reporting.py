@@ -17,7 +17,7 @@ from ..reports import coverage
 from ..reports.baselines import baseline_to_update, updated
 from ..reports.comparison import Change, compare, has_regression, require_comparable
 from ..reports.page import save_page
-from ..reports.result import Report, Result
+from ..reports.result import Result, RunReport
 from ..reports.storage import load_report, save_baseline, save_report
 from ..reports.streams import allow_colours, visible
 from ..reports.terminal import make_console, print_summary
@@ -37,7 +37,7 @@ class Reporting:
         if self.baseline:
             require_comparable(self.baseline)
         self.earlier = settings.save_baseline and baseline_to_update(settings.save_baseline)
-        self.report = Report(strict=settings.strict)
+        self.report = RunReport(strict=settings.strict)
         self.report.deselected = [id for id in built_in_ids() if id not in catalogue.entries]
         self.changes: list[Change] | None = None
         self.errors: list[str] = []  # why it could not run
@@ -101,7 +101,7 @@ class Reporting:
         return list(dict.fromkeys([*self.news.unusable, *self.news.refused]))
 
     @property
-    def _with_errors(self) -> Report:
+    def _with_errors(self) -> RunReport:
         return replace(self.report, problems=self.report.problems + self.errors)
 
     def _complete_report(self, stopped: bool) -> None:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from .comparison import renamed_target
-from .result import Report
+from .result import RunReport
 from .storage import load_report
 
 
-def baseline_to_update(path: Path) -> Report:
+def baseline_to_update(path: Path) -> RunReport:
     """What the file holds now. Refuses one that saving a baseline would cut down."""
     if not (path.is_file() and path.stat().st_size):
-        return Report()
+        return RunReport()
     advice = "Delete it, or give --save-baseline another name."
     try:
         earlier = load_report(path)
@@ -23,7 +23,7 @@ def baseline_to_update(path: Path) -> Report:
     return earlier
 
 
-def updated(earlier: Report, run: Report) -> Report:
+def updated(earlier: RunReport, run: RunReport) -> RunReport:
     """The run's results, and the earlier ones of other cases and targets."""
     renamed = renamed_target(earlier, run)
     rows = [replace(row, target=renamed.get(row.target, row.target)) for row in earlier.results]
@@ -37,4 +37,4 @@ def updated(earlier: Report, run: Report) -> Report:
     ]
     used = {*run.labels, *(row.target for row in kept)}
     labels = [label for label in dict.fromkeys([*earlier.labels, *run.labels]) if label in used]
-    return Report([{"label": label} for label in labels], [*kept, *run.results])
+    return RunReport([{"label": label} for label in labels], [*kept, *run.results])

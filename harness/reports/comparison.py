@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from ..errors import CannotRun
 from .numbers import holds_nan, movement
-from .result import Report, Result
+from .result import Result, RunReport
 
 Kind = Literal["regression", "improvement", "neutral"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -35,14 +35,14 @@ class Change:
     upstream: str | None = None  # the commit that the build may be missing
 
 
-def require_comparable(old: Report) -> None:
+def require_comparable(old: RunReport) -> None:
     if not any(result.ran for result in old.results):
         raise CannotRun("Nothing ran in the older report, so there is nothing to compare with.")
     if not old.complete:
         raise CannotRun(" ".join(["The older report's run did not finish.", *old.problems]))
 
 
-def compare(old: Report, new: Report) -> list[Change]:
+def compare(old: RunReport, new: RunReport) -> list[Change]:
     """Regressions first. What a run that was stopped early did not reach is not one."""
     require_comparable(old)
     renamed = renamed_target(old, new)
@@ -77,7 +77,7 @@ def has_regression(changes: list[Change]) -> bool:
     return any(change.kind == "regression" for change in changes)
 
 
-def renamed_target(old: Report, new: Report) -> dict[str, str]:
+def renamed_target(old: RunReport, new: RunReport) -> dict[str, str]:
     """Targets pair by label, except that a lone one pairs with a lone one."""
     is_lone = len(old.targets) == len(new.targets) == 1
     return {old.labels[0]: new.labels[0]} if is_lone else {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal, TypeVar, get_args
 
 from .matrix import on_targets
-from .result import Report
+from .result import RunReport
 
 Depth = Literal["none", "forward", "gradient"]
 _DEPTHS = get_args(Depth)
@@ -26,7 +26,7 @@ def so_far(layer_types: Iterable[str], unlaunched: Iterable[str]) -> dict[str, A
     return {"layers": dict.fromkeys(sorted(layer_types), "none"), _UNLAUNCHED: sorted(unlaunched)}
 
 
-def add_target(report: Report, target: dict[str, Any]) -> None:
+def add_target(report: RunReport, target: dict[str, Any]) -> None:
     """A kernel stays unlaunched only if every part of the run left it so."""
     known = next((each for each in report.targets if each["label"] == target["label"]), None)
     if known is None:
@@ -35,7 +35,7 @@ def add_target(report: Report, target: dict[str, Any]) -> None:
         known[_UNLAUNCHED] = [name for name in known[_UNLAUNCHED] if name in target[_UNLAUNCHED]]
 
 
-def complete(report: Report) -> None:
+def complete(report: RunReport) -> None:
     """Fills each target's `layers` and `unchecked_layers` from the results."""
     for target in (target for target in report.targets if "layers" in target):
         layers, reasons = dict(target["layers"]), dict[str, str]()
@@ -49,13 +49,13 @@ def complete(report: Report) -> None:
         }
 
 
-def checked_targets(report: Report) -> list[dict[str, Any]]:
+def checked_targets(report: RunReport) -> list[dict[str, Any]]:
     """A run that selected no layer check has none."""
     labels = {result.target for result in report.results if result.layers}
     return [target for target in report.targets if target["label"] in labels]
 
 
-def lines(report: Report) -> Iterator[str]:
+def lines(report: RunReport) -> Iterator[str]:
     for target in checked_targets(report):
         yield from _layer_lines(target, on_targets(report, [target["label"]]))
         yield from kernel_lines(target)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .result import Report, Result
+from .result import Result, RunReport
 from .wording import counted
 
 _BRIEF = {"fix confirmed": "fixed", "check confirmed": "confirmed"}
@@ -26,7 +26,7 @@ class Column:
     def of(cls, result: Result) -> "Column":
         return cls(result.target, result.device, result.evidence)
 
-    def title(self, report: Report) -> str:
+    def title(self, report: RunReport) -> str:
         return f"{self.target}, {self.device_title}" if report.targets[1:] else self.device_title
 
     @property
@@ -92,7 +92,7 @@ def _plural(word: str, count: int) -> str:
     return word.replace("fix ", "fixes ").replace("check ", "checks ").replace("ure", "ures")
 
 
-def arrange(report: Report) -> tuple[list[Column], dict[str, dict[Column, Cell]]]:
+def arrange(report: RunReport) -> tuple[list[Column], dict[str, dict[Column, Cell]]]:
     """The columns, and each fault's cells, with the faults that failed first."""
     grouped: dict[str, dict[Column, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in report.results:
@@ -109,7 +109,7 @@ def arrange(report: Report) -> tuple[list[Column], dict[str, dict[Column, Cell]]
     return columns, dict(sorted(rows.items(), key=lambda row: STATES.index(row_state(row[1]))))
 
 
-def totals(report: Report) -> str:
+def totals(report: RunReport) -> str:
     """The run in one line."""
     reproduced = {result.fault for result in report.results if result.verdict == "reproduced"}
     faults = f"{counted(len(reproduced), 'fault')} reproduced"
@@ -126,7 +126,7 @@ def describe_target(target: dict[str, object]) -> str:
     return f"{target['label']}: {target['library']} ({where})"
 
 
-def caveats(report: Report) -> list[str]:
+def caveats(report: RunReport) -> list[str]:
     """What a reader must know before trusting the table."""
     used = {stand_in for result in report.results for stand_in in result.stand_ins}
     lines = [text for name, text in STAND_INS.items() if name in used]
@@ -144,7 +144,7 @@ def caveats(report: Report) -> list[str]:
     return lines
 
 
-def on_targets(report: Report, labels: list[str]) -> str:
+def on_targets(report: RunReport, labels: list[str]) -> str:
     """Such as " on a, b". Nothing where it holds for every target."""
     named = list(dict.fromkeys(labels))
     return f" on {', '.join(named)}" if len(named) < len(report.targets) else ""

@@ -5,14 +5,14 @@ from itertools import count
 from pathlib import Path
 
 from . import coverage
-from .result import Report
+from .result import RunReport
 
 _IDENTITY = ("library", "machine", "gpu", "python_version")
 
 
-def merge(reports: list[tuple[Path, Report]]) -> Report:
+def merge(reports: list[tuple[Path, RunReport]]) -> RunReport:
     """Jobs that ran different cases on one build share its column. Others get their own."""
-    merged = Report(strict=any(report.strict for _, report in reports))
+    merged = RunReport(strict=any(report.strict for _, report in reports))
     for path, report in reports:
         for target in report.targets:
             results = [result for result in report.results if result.target == target["label"]]
@@ -29,7 +29,7 @@ def merge(reports: list[tuple[Path, Report]]) -> Report:
     return merged
 
 
-def _column_for(merged: Report, target: dict[str, object], names: set[str], path: Path) -> str:
+def _column_for(merged: RunReport, target: dict[str, object], names: set[str], path: Path) -> str:
     label = str(target["label"])
     existing = {other["label"]: other for other in merged.targets}
     if label not in existing:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .comparison import Change
 from .matrix import on_targets
-from .result import Report, Result
+from .result import Result, RunReport
 from .wording import counted, listed
 
 _MOST_NAMED = 6
@@ -23,7 +23,7 @@ class Skip(NamedTuple):
     who: str
 
 
-def headline(report: Report, changes: Sequence[Change] | None = None) -> Headline:
+def headline(report: RunReport, changes: Sequence[Change] | None = None) -> Headline:
     ran = [result for result in report.results if result.ran]
     if not ran:
         return Headline("failed", "Nothing ran")
@@ -45,7 +45,7 @@ def headline(report: Report, changes: Sequence[Change] | None = None) -> Headlin
     return Headline("warning" if warnings else "passed", f"Passed: {', '.join(rest)}")
 
 
-def skips_by_reason(report: Report) -> list[Skip]:
+def skips_by_reason(report: RunReport) -> list[Skip]:
     """The commonest first."""
     groups: dict[str, list[Result]] = defaultdict(list)
     for result in report.results:

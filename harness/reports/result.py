@@ -72,7 +72,7 @@ class Result:
 
 
 @dataclass
-class Report:
+class RunReport:
     targets: list[dict[str, Any]] = field(default_factory=list)  # each has a `label`
     results: list[Result] = field(default_factory=list)
     deselected: list[str] = field(default_factory=list)  # case names and fault ids left out

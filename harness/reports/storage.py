@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ..errors import CannotRun
 from .files import FORMAT, write_atomically, write_document
-from .result import VERDICTS, Report, Result
+from .result import VERDICTS, Result, RunReport
 
 _MOST_BYTES = 512 << 20
 _RESULT_TYPES = get_type_hints(Result)
@@ -18,11 +18,11 @@ _REQUIRED = [f.name for f in fields(Result) if MISSING is f.default is f.default
 _BASELINE_FIELDS = (*_REQUIRED, "symptom_name", "manner", "known_failure", "numbers")
 
 
-def save_report(report: Report, path: Path) -> None:
+def save_report(report: RunReport, path: Path) -> None:
     write_document(path, **asdict(report))
 
 
-def save_baseline(report: Report, path: Path) -> None:
+def save_baseline(report: RunReport, path: Path) -> None:
     """One line for each result that ran, so that a change is a small diff."""
     rows = [
         {
@@ -38,7 +38,7 @@ def save_baseline(report: Report, path: Path) -> None:
     write_atomically(path, f'{{"format":{FORMAT},"targets":{targets},"results":[\n{lines}\n]}}\n')
 
 
-def load_report(path: Path) -> Report:
+def load_report(path: Path) -> RunReport:
     """Reads a report or a baseline."""
     try:
         return _report_from(_read_json(path))
@@ -68,7 +68,7 @@ def _read_json(path: Path) -> Any:
         raise ValueError(f"it {problem} at line {error.lineno}") from None
 
 
-def _report_from(document: Any) -> Report:
+def _report_from(document: Any) -> RunReport:
     if not isinstance(document, dict) or type(document.get("format")) is not int:
         raise ValueError('it is not a caffe-faults report (it has no "format" number)')
     if document["format"] > FORMAT:
@@ -78,13 +78,13 @@ def _report_from(document: Any) -> Report:
         )
     if document["format"] < 1 or not {"targets", "results"} <= document.keys():
         raise ValueError("it is not the report of a `caffe-faults run`")
-    kinds = get_type_hints(Report) | {"results": list[dict[str, Any]]}
+    kinds = get_type_hints(RunReport) | {"results": list[dict[str, Any]]}
     values = _typed_fields(document, kinds, "the report")
     values["results"] = [_result_from(row, n) for n, row in enumerate(document["results"], 1)]
     # Reports from before this field say so in their problems, of which only one kind is no gap.
     gaps = [line for line in values.get("problems", ()) if "--require-gpu:" not in line]
     values.setdefault("complete", not gaps)
-    report = Report(**values)
+    report = RunReport(**values)
     labels = [target.get("label") for target in report.targets]
     if not all(isinstance(label, str) for label in labels):
         raise ValueError("a target has no label")

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from .matrix import Cell, Column, arrange, row_state
-from .result import Report
+from .result import RunReport
 from .streams import visible
 
 STATE_STYLES = {"failed": "bold red", "warning": "yellow", "skipped": "dim", "passed": "green"}
@@ -22,7 +22,7 @@ def plain(text: str, style: str = "") -> Text:
     return Text(visible(text), style)
 
 
-def fault_table(report: Report, width: int) -> Table:
+def fault_table(report: RunReport, width: int) -> Table:
     columns, rows = arrange(report)
     rows = {fault: cells for fault, cells in rows.items() if row_state(cells) != "skipped"}
     # A GPU that is not there gets no column: the reasons below the table say more.

@@ -14,7 +14,7 @@ from . import coverage
 from .comparison import KINDS, Change
 from .matrix import caveats, describe_target, totals
 from .overview import headline, skips_by_reason
-from .result import Report, Result
+from .result import Result, RunReport
 from .streams import unguarded
 from .table import STATE_STYLES, fault_table, plain
 
@@ -27,7 +27,7 @@ def make_console(colour: bool | None = None) -> Console:
     return Console(width=width, force_terminal=colour, highlight=False, file=unguarded(sys.stdout))
 
 
-def print_summary(console: Console, report: Report, changes: list[Change] | None = None) -> None:
+def print_summary(console: Console, report: RunReport, changes: list[Change] | None = None) -> None:
     """What went wrong comes first, and is neither cut nor broken into lines."""
     for line in _troubles(report):
         console.print(line, soft_wrap=True)
@@ -57,7 +57,7 @@ def _indented(text: str, by: int = 2, style: str = "") -> Padding:
     return Padding(plain(text, style), (0, 0, 0, by), expand=False)
 
 
-def _troubles(report: Report) -> Iterator[Text]:
+def _troubles(report: RunReport) -> Iterator[Text]:
     alike: dict[tuple[str | None, ...], list[Result]] = defaultdict(list)
     for result in report.failures:
         alike[result.fault, result.symptom, result.reason].append(result)
@@ -74,7 +74,7 @@ def _troubles(report: Report) -> Iterator[Text]:
         yield Text()
 
 
-def _summary(report: Report, width: int) -> Iterator[RenderableType]:
+def _summary(report: RunReport, width: int) -> Iterator[RenderableType]:
     if any(result.ran for result in report.results):
         yield fault_table(report, width)
     if skips := skips_by_reason(report):

@@ -187,7 +187,7 @@ class Slopes(object):
         return list(idle)
 
 
-class Layer(object):
+class LoneLayer(object):
     """One layer, run alone on the bottoms that it has now."""
 
     def __init__(self, net, place):

@@ -51,7 +51,7 @@ def gradient_error(net, layer, loss="loss", step=1e-2, samples=12):
     blobs, probes = list(net.layers[place].blobs), []  # type: list[Any], list[Any]
     if not blobs:
         net._forward(0, place - 1)
-        alone = differences.Layer(net, place)
+        alone = differences.LoneLayer(net, place)
         net._forward(place, last)
         pulls = np.random.RandomState(0).uniform(0.5, 1.5, alone.forward().size)
         if all(top.count == 1 and top.diff.any() for top in alone.tops):

@@ -6,7 +6,7 @@ from caffe_faults.reports.baselines import updated
 from caffe_faults.reports.comparison import compare
 from caffe_faults.reports.merging import merge
 from caffe_faults.reports.numbers import digest, movement
-from caffe_faults.reports.result import Report, Result
+from caffe_faults.reports.result import Result, RunReport
 
 
 def report(*results, label="t", **more):
@@ -19,7 +19,7 @@ def report(*results, label="t", **more):
         )
         for r in results
     ]
-    return Report([{"label": label}], made, **more)
+    return RunReport([{"label": label}], made, **more)
 
 
 def trigger(verdict, manner, **more):
@@ -149,7 +149,7 @@ def test_nan_does_not_agree_with_a_baseline():
 def test_targets_pair_by_label():
     assert compare(report(ERROR, label="a"), report(ERROR, label="b")) == []
     with pytest.raises(CannotRun, match="share no target"):
-        compare(report(ERROR, label="a"), Report([{"label": "b"}, {"label": "c"}]))
+        compare(report(ERROR, label="a"), RunReport([{"label": "b"}, {"label": "c"}]))
 
 
 def rows(baseline):
@@ -180,5 +180,5 @@ def test_merge_joins_shards_and_keeps_repeats_apart(tmp_path):
 
 
 def test_a_job_that_could_not_run_fails_the_merge(tmp_path):
-    merged = merge([(tmp_path / "a", report(ERROR)), (tmp_path / "b", Report())])
+    merged = merge([(tmp_path / "a", report(ERROR)), (tmp_path / "b", RunReport())])
     assert merged.exit_status == 1

@@ -17,7 +17,7 @@ from ...targets.running.command import NO_STACK
 from ...targets.running.supervisor import TARGET_SIDE
 from ...targets.target import Target
 from . import reference
-from .nets import Net, Unsupported
+from .nets import DrawnNet, Unsupported
 from .reference import Numbers
 
 REPLAY = TARGET_SIDE / "replay.py"
@@ -27,7 +27,7 @@ REPLAY = TARGET_SIDE / "replay.py"
 class Prepared:
     """A net, with all that is needed to run and judge it."""
 
-    net: Net
+    net: DrawnNet
     choices: tuple[int, ...]
     message: Any  # its NetParameter, as it is first set up
     solver: Any  # its SolverParameter, or None
@@ -82,7 +82,7 @@ class Prepared:
         }
 
 
-def prepare(net: Net, choices: Sequence[int], target: Target) -> Prepared:
+def prepare(net: DrawnNet, choices: Sequence[int], target: Target) -> Prepared:
     """Raises Invalid or Unsupported."""
     message = (net.before or net).message(target.schema, target.layer_types)
     solver, values = _solver(net, target), net.values()
@@ -92,7 +92,7 @@ def prepare(net: Net, choices: Sequence[int], target: Target) -> Prepared:
     return Prepared(net, tuple(choices), message, solver, values, right)
 
 
-def _solver(net: Net, target: Target) -> Any:
+def _solver(net: DrawnNet, target: Target) -> Any:
     if not net.solver:
         return None
     fields: dict[str, Any] = net.solver | {"net": "net.prototxt", "snapshot_after_train": False}
@@ -113,7 +113,7 @@ def _pack(values: Any) -> list[Any]:
     return [values.shape, base64.b64encode(values.astype("<f4").tobytes()).decode()]
 
 
-def _inputs(net: Net, values: Numbers) -> dict[str, Any]:
+def _inputs(net: DrawnNet, values: Numbers) -> dict[str, Any]:
     names = [*net.inputs, *(f"{name}_share" for name in net.shared_outputs)]
     return {f"{n}_in" if n in net.differentiated else n: _pack(values[n]) for n in names}
 

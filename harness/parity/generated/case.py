@@ -17,7 +17,7 @@ from ...layers.draws import Draw, Invalid, simpler
 from ..engines import with_caffe_engine
 from .batches import Prepared, first_failure, prepare, write_reproducer
 from .generating import FAMILIES, Family, generate
-from .nets import Net, Unsupported
+from .nets import DrawnNet, Unsupported
 
 _BATCH = 200
 _DRAWS_PER_NET = 30  # before a family is given up as one that the target cannot run
@@ -135,7 +135,7 @@ def _fail(job: Job, failed: Prepared, how: str) -> None:
     raise WrongResult("\n".join(lines))
 
 
-def _shapes(net: Net) -> str:
+def _shapes(net: DrawnNet) -> str:
     return ", ".join(
         f"{name} {'x'.join(map(str, blob.shape))}" for name, blob in net.inputs.items()
     )

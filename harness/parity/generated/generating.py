@@ -8,12 +8,12 @@ import numpy as np
 
 from ...layers import every, scaffolding
 from ...layers.record import EMBEDDED, Draw, Invalid, LayerType, Operand, Shape
-from .nets import REGIMES, Layer, Net
+from .nets import REGIMES, DrawnLayer, DrawnNet
 from .reference import apply
 from .solvers import RULES, draw_solver
 
 Resize = Callable[[Shape], Shape]
-Family = Callable[[Draw, Resize], Net]
+Family = Callable[[Draw, Resize], DrawnNet]
 
 _MOST_ELEMENTS = 1500
 _LONGEST_SIDE = {1: 9, 2: 6, 3: 5, 4: 6, 5: 4}  # by the number of axes
@@ -31,7 +31,7 @@ _RESIZES: tuple[Resize, ...] = (
 )
 
 
-def generate(family: Family, draw: Draw) -> Net:
+def generate(family: Family, draw: Draw) -> DrawnNet:
     """Half the nets first have a pass on other values, and where they can, on another shape."""
     resize = draw.pick(*[None] * len(_RESIZES), *_RESIZES)
     net = family(draw, _RESIZES[0])
@@ -45,7 +45,7 @@ def generate(family: Family, draw: Draw) -> Net:
     return net
 
 
-def _wiring(net: Net) -> tuple[object, ...]:
+def _wiring(net: DrawnNet) -> tuple[object, ...]:
     layers = [replace(each, setup=replace(each.setup, inputs=())) for each in net.layers]
     return layers, list(net.inputs), net.differentiated, net.objective
 
@@ -53,7 +53,7 @@ def _wiring(net: Net) -> tuple[object, ...]:
 class _Builder:
     def __init__(self, draw: Draw) -> None:
         self.draw = draw
-        self.net = Net(seed=draw.between(0, 9999), phase=draw.pick("TRAIN", "TRAIN", "TEST"))
+        self.net = DrawnNet(seed=draw.between(0, 9999), phase=draw.pick("TRAIN", "TRAIN", "TEST"))
         self.graded: list[str] = []  # the blobs that may take a gradient back, in order
         self.overwritable: str | None = None  # the newest blob, if a layer may be in place on it
 
@@ -70,7 +70,7 @@ class _Builder:
         ]
         return resize(tuple(sides))
 
-    def add(self, definition: LayerType, bottom: str, in_place: bool = False) -> Layer:
+    def add(self, definition: LayerType, bottom: str, in_place: bool = False) -> DrawnLayer:
         net, number = self.net, len(self.net.layers)
         if not definition.axes[0] <= len(net.shapes[bottom]) <= definition.axes[1]:
             raise Invalid
@@ -79,10 +79,12 @@ class _Builder:
         tops = [bottom] if in_place else [f"out{number}_{top}" for top in range(setup.tops)]
         weights = {f"w{number}_{place}": blob for place, blob in enumerate(setup.weights)}
         net.weights |= weights
-        layer = Layer(f"layer{number}", definition, setup, bottoms, tuple(tops), tuple(weights))
+        layer = DrawnLayer(
+            f"layer{number}", definition, setup, bottoms, tuple(tops), tuple(weights)
+        )
         return self._append(layer)
 
-    def add_twin(self, original: Layer, bottom: str) -> Layer:
+    def add_twin(self, original: DrawnLayer, bottom: str) -> DrawnLayer:
         """The same weights, on another blob or the same."""
         number = len(self.net.layers)
         tops = tuple(f"out{number}_{top}" for top in range(len(original.tops)))
@@ -97,7 +99,7 @@ class _Builder:
             return self.draw.pick(*fitting)
         return self.add_input(blob)
 
-    def _append(self, layer: Layer) -> Layer:
+    def _append(self, layer: DrawnLayer) -> DrawnLayer:
         net, definition = self.net, layer.definition
         blobs = net.inputs | net.weights
         # Any valid values give the tops' shapes.
@@ -119,7 +121,7 @@ class _Builder:
         self.overwritable = layer.graded_tops[0] if is_safe and layer.graded_tops else None
         return layer
 
-    def finish(self) -> Net:
+    def finish(self) -> DrawnNet:
         """Every loose end is an output, and those that take a gradient back make the objective."""
         net, draw = self.net, self.draw
         for layer in net.layers:
@@ -146,7 +148,7 @@ def _stand_in(blob: Operand) -> object:
 
 
 def alone(definition: LayerType) -> Family:
-    def one_layer(draw: Draw, resize: Resize) -> Net:
+    def one_layer(draw: Draw, resize: Resize) -> DrawnNet:
         builder = _Builder(draw)
         regimes = [name for name in REGIMES if definition.ties or name not in ("zeros", "tied")]
         builder.net.regime = draw.pick("ordinary", *regimes)
@@ -159,14 +161,14 @@ def alone(definition: LayerType) -> Family:
     return one_layer
 
 
-def composed(draw: Draw, resize: Resize) -> Net:
+def composed(draw: Draw, resize: Resize) -> DrawnNet:
     builder = _Builder(draw)
     _grow(builder, resize, _COMPOSING)
     return builder.finish()
 
 
 def solved(kind: str) -> Family:
-    def trained_net(draw: Draw, resize: Resize) -> Net:
+    def trained_net(draw: Draw, resize: Resize) -> DrawnNet:
         builder = _Builder(draw)
         builder.net.phase, builder.net.solver = "TRAIN", draw_solver(draw, kind)
         _grow(builder, resize, scaffolding.UNDER_A_SOLVER)
@@ -188,7 +190,7 @@ def _grow(builder: _Builder, resize: Resize, types: Sequence[str]) -> None:
     def any_blob() -> str:
         return draw.pick(*(name for name in reversed(builder.graded) if net.shapes[name]))
 
-    def add_one_of(names: Sequence[str], bottom: str, in_place: bool = False) -> Layer:
+    def add_one_of(names: Sequence[str], bottom: str, in_place: bool = False) -> DrawnLayer:
         fitting = (DEFINITIONS[name] for name in names)
         axes = len(net.shapes[bottom])
         definition = draw.pick(*(each for each in fitting if each.axes[0] <= axes <= each.axes[1]))
@@ -208,7 +210,7 @@ def _grow(builder: _Builder, resize: Resize, types: Sequence[str]) -> None:
             add_one_of(in_place, builder.overwritable, in_place=True)
 
 
-def _set_multipliers(net: Net, draw: Draw) -> None:
+def _set_multipliers(net: DrawnNet, draw: Draw) -> None:
     options = dict(lr_mult=(2.0, 0.0, 0.5), decay_mult=(0.0, 2.0))
     specs = {name: draw.some(**options) for name in net.weights}
     net.layers = [replace(x, specs=tuple(specs[name] for name in x.weights)) for x in net.layers]

@@ -26,7 +26,7 @@ class Unsupported(Exception):
 
 
 @dataclass(frozen=True)
-class Layer:
+class DrawnLayer:
     name: str
     definition: LayerType
     setup: Setup
@@ -41,13 +41,13 @@ class Layer:
 
 
 @dataclass
-class Net:
+class DrawnNet:
     phase: str = "TRAIN"
     regime: str = "ordinary"
     seed: int = 0
     inputs: dict[str, Operand] = field(default_factory=dict)
     weights: dict[str, Operand] = field(default_factory=dict)
-    layers: list[Layer] = field(default_factory=list)
+    layers: list[DrawnLayer] = field(default_factory=list)
     shapes: dict[str, Shape] = field(default_factory=dict)  # of every blob
     differentiated: list[str] = field(default_factory=list)  # inputs
     outputs: list[str] = field(default_factory=list)  # the blobs that are compared
@@ -55,7 +55,7 @@ class Net:
     accumulates: bool = False  # the weights' gradients do not start at zero
     reloads: bool = False  # it is saved, and loaded into a new net; or resumed from a snapshot
     solver: dict[str, Any] | None = None
-    before: "Net | None" = None  # the same layers, on which a pass is made first
+    before: "DrawnNet | None" = None  # the same layers, on which a pass is made first
 
     def values(self) -> dict[str, Array]:
         """Of its inputs, weights and shares, and the gradients' start. Each is a float32 too."""
@@ -118,11 +118,11 @@ class Net:
             weighed = scaffolding.product([name, f"{name}_share"], f"{name}_weighed")
             yield weighed | {"name": f"weigh_{name}", "loss_weight": [1]}
 
-    def _after(self, layer: Layer) -> list[Layer]:
+    def _after(self, layer: DrawnLayer) -> list[DrawnLayer]:
         return self.layers[[each.name for each in self.layers].index(layer.name) + 1 :]
 
 
-def _settings(layer: Layer, schema: Schema) -> dict[str, dict[str, Any]]:
+def _settings(layer: DrawnLayer, schema: Schema) -> dict[str, dict[str, Any]]:
     """Each setting goes to whichever of the type's messages has it."""
     definition, known = layer.definition, schema.message("LayerParameter").DESCRIPTOR.fields_by_name
     if definition.redefined_by and schema.has_field(definition.redefined_by):

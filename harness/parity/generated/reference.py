@@ -11,7 +11,7 @@ from autograd.tracer import getval
 from ...layers.draws import Invalid
 from ...layers.record import Array, Forward
 from ...target_side.closeness import compare
-from .nets import Layer, Net
+from .nets import DrawnLayer, DrawnNet
 from .solvers import Descent
 
 Numbers = dict[str, Array]
@@ -24,7 +24,9 @@ _JITTER_MARGIN = 10
 _LARGEST = 1e15  # its square must still be a float32
 
 
-def apply(layer: Layer, blobs: Mapping[str, Array], phase: str, rule: Forward | None = None) -> Any:
+def apply(
+    layer: DrawnLayer, blobs: Mapping[str, Array], phase: str, rule: Forward | None = None
+) -> Any:
     definition, setup = layer.definition, layer.setup
     phased = {"training": phase == "TRAIN"} if definition.phased else {}
     operands = (blobs[name] for name in (*layer.bottoms, *layer.weights))
@@ -33,7 +35,7 @@ def apply(layer: Layer, blobs: Mapping[str, Array], phase: str, rule: Forward | 
     return tops if isinstance(tops, list) else [tops]
 
 
-def _pass(net: Net, values: Numbers, wanted: list[str]) -> Numbers:
+def _pass(net: DrawnNet, values: Numbers, wanted: list[str]) -> Numbers:
     """The outputs, the statistics, and the gradients of the wanted inputs and weights."""
     numbers: Numbers = {}
     precision = min((each.dtype for each in values.values()), key=lambda dtype: dtype.itemsize)
@@ -62,7 +64,7 @@ def _pass(net: Net, values: Numbers, wanted: list[str]) -> Numbers:
     return numbers | {f"gradient {name}": g for name, g in zip(wanted, gradients, strict=True)}
 
 
-def _trained(net: Net, values: Numbers) -> Numbers:
+def _trained(net: DrawnNet, values: Numbers) -> Numbers:
     assert net.solver
     specs = {n: spec for x in net.layers for n, spec in zip(x.weights, x.specs, strict=True)}
     shares = {name: (s.get("lr_mult", 1), s.get("decay_mult", 1)) for name, s in specs.items()}
@@ -77,7 +79,7 @@ def _trained(net: Net, values: Numbers) -> Numbers:
     return {f"update {name}": now[name] - values[name] for name in net.weights}
 
 
-def expected(net: Net, values: Numbers) -> Numbers:
+def expected(net: DrawnNet, values: Numbers) -> Numbers:
     """Raises Invalid where the answer is not a number that float32 can work with."""
     if net.solver:
         numbers = _trained(net, values)
@@ -94,7 +96,7 @@ def expected(net: Net, values: Numbers) -> Numbers:
     return unchanged | {name: np.asarray(each, float) for name, each in numbers.items()}
 
 
-def allowed(net: Net, values: Numbers, right: Numbers, thorough: bool) -> Numbers:
+def allowed(net: DrawnNet, values: Numbers, right: Numbers, thorough: bool) -> Numbers:
     """How far rounding may take each element from the right one, beside a share of its size."""
     sizes = (2 * np.median(np.abs(values[name])) for name in net.inputs)
     floor = _ROUNDING * max(1, *sizes) * len(net.layers)
@@ -111,7 +113,7 @@ def allowed(net: Net, values: Numbers, right: Numbers, thorough: bool) -> Number
     return {name: floor + _JITTER_MARGIN * spread[name] for name in right}
 
 
-def _jittered(net: Net, values: Numbers) -> Iterator[tuple[Numbers, bool]]:
+def _jittered(net: DrawnNet, values: Numbers) -> Iterator[tuple[Numbers, bool]]:
     random = np.random.RandomState(0)
     real = [
         name
@@ -126,7 +128,7 @@ def _jittered(net: Net, values: Numbers) -> Iterator[tuple[Numbers, bool]]:
             yield {name: np.asarray(each, "f") for name, each in moved.items()}, moves_zeros
 
 
-def mismatch(net: Net, values: Numbers, right: Numbers, seen: Numbers) -> str | None:
+def mismatch(net: DrawnNet, values: Numbers, right: Numbers, seen: Numbers) -> str | None:
     """The worst element of the first array that is wrong. `seen` may have a reloaded net's too.
 
     Raises Invalid where the numbers differ, and rounding alone could have made them anything.

@@ -12,7 +12,7 @@ from ..comparison import Change
 from ..markup import add, write_page
 from ..matrix import Column, arrange, caveats, describe_target, totals
 from ..overview import headline, skips_by_reason
-from ..result import Report
+from ..result import RunReport
 from .attention import add_attention
 from .families import add_families
 from .rows import add_item, filter_keys
@@ -25,7 +25,7 @@ _DEPTHS = {
 }
 
 
-def save_page(report: Report, path: Path, changes: Sequence[Change] | None = None) -> None:
+def save_page(report: RunReport, path: Path, changes: Sequence[Change] | None = None) -> None:
     body, verdict = Element("body"), headline(report, changes)
     columns, rows = arrange(report)
     header = add(body, "header", style=verdict.state)
@@ -77,7 +77,7 @@ def _add_other_changes(main: Element, changes: Sequence[Change]) -> None:
             add(section, "p", text, "item", data_target=change.target)
 
 
-def _add_skips(main: Element, report: Report) -> None:
+def _add_skips(main: Element, report: RunReport) -> None:
     if skips := skips_by_reason(report):
         section = add(main, "section", style="group", id="skips")
         add(section, "h2", "Skipped, which is not passed")
@@ -90,7 +90,7 @@ def _add_skips(main: Element, report: Report) -> None:
                 add_item(group, "div", keys, text=f"{result.name} on {result.target}")
 
 
-def _add_layers(main: Element, report: Report) -> None:
+def _add_layers(main: Element, report: RunReport) -> None:
     if not (targets := coverage.checked_targets(report)):
         return
     section = add(main, "section", style="group", id="layers")

@@ -8,11 +8,11 @@ from xml.etree.ElementTree import Element
 from ..comparison import Change
 from ..markup import add
 from ..matrix import Column, outcome_word
-from ..result import Report, Result
+from ..result import Result, RunReport
 from .rows import add_item, filter_keys
 
 
-def add_attention(main: Element, report: Report, changes: Sequence[Change]) -> None:
+def add_attention(main: Element, report: RunReport, changes: Sequence[Change]) -> None:
     regressions: dict[tuple[str, str], list[Change]] = defaultdict(list)
     for change in changes:
         if change.kind == "regression":
@@ -47,7 +47,7 @@ def _add_regressions(parent: Element, changes: Sequence[Change]) -> None:
         add(parent, "span", f"regression: {change.what}.{missing}", "problem")
 
 
-def _add_result(group: Element, result: Result, worse: Sequence[Change], report: Report) -> None:
+def _add_result(group: Element, result: Result, worse: Sequence[Change], report: RunReport) -> None:
     keys = filter_keys(result, report) | ({"state": "failed"} if worse else {})
     item = add_item(group, "details", keys, keys["state"])
     summary = add(item, "summary")

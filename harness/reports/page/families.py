@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from ..markup import add
 from ..matrix import Cell, Column, outcome_word, row_state
-from ..result import Report
+from ..result import RunReport
 from .rows import add_item, filter_keys
 
 _MOST_FAULTS_UNFOLDED = 30
@@ -16,7 +16,7 @@ Row = Mapping[Column, Cell]
 
 
 def add_families(
-    main: Element, report: Report, columns: Sequence[Column], rows: Mapping[str, Row]
+    main: Element, report: RunReport, columns: Sequence[Column], rows: Mapping[str, Row]
 ) -> None:
     families: dict[str, list[str]] = {each.get("section", ""): [] for each in report.about.values()}
     for fault in rows:
@@ -41,7 +41,7 @@ def add_families(
 
 
 def _add_fault(
-    family: Element, fault: str, report: Report, columns: Sequence[Column], cells: Row
+    family: Element, fault: str, report: RunReport, columns: Sequence[Column], cells: Row
 ) -> None:
     title = report.title_of(fault)
     group = add(family, "details", style="group fault", data_words=f"{fault} {title}")

@@ -4,10 +4,10 @@ from xml.etree.ElementTree import Element
 
 from ..markup import add
 from ..matrix import Cell, Column
-from ..result import Report, Result
+from ..result import Result, RunReport
 
 
-def filter_keys(result: Result, report: Report) -> dict[str, str]:
+def filter_keys(result: Result, report: RunReport) -> dict[str, str]:
     return {
         "state": Cell([result], report.strict).state,
         "target": result.target,

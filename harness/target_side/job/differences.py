@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from ..differences import Layer, joined
+from ..differences import LoneLayer, joined
 
 MYPY = False
 if MYPY:
@@ -21,7 +21,7 @@ def check_layer(replay, task):
     """The probes of each bottom and weight blob, under the gradient that the net sent back."""
     if not hasattr(replay.net, "_bottom_ids"):
         return {"obstacle": "old pycaffe"}
-    layer = Layer(replay.net, replay.places[task["layer"]])
+    layer = LoneLayer(replay.net, replay.places[task["layer"]])
     blobs = [(layer.bottoms[n], {"bottom": n}, n in task["unbounded"]) for n in task["bottoms"]]
     blobs += [(layer.weights[n], {"weights": n}, False) for n in task["weights"]]
     if not (blobs and layer.tops):
@@ -43,7 +43,7 @@ def check_layer(replay, task):
 
 
 def _measure(layer, blob, values, pulls):
-    # type: (Layer, Any, Any, Any) -> dict[str, Any] | None
+    # type: (LoneLayer, Any, Any, Any) -> dict[str, Any] | None
     if not pulls.any() or layer.forward(blob, values).shape != pulls.shape:
         return None
     sizes = np.abs(values[(values != 0) & (np.abs(values) < 1e8)])  # masks aside

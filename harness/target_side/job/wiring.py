@@ -18,7 +18,7 @@ _RTOL = 0.02  # equal nets' gradients agree exactly on a CPU, and nearly with cu
 _ROUNDING = 1e-3  # BLAS sums some rows in another order, so equal units differ in their last bits
 
 
-class Replay(object):
+class FedNet(object):
     """A net whose data layers have been replaced by inputs."""
 
     def __init__(self, job, task):
@@ -63,7 +63,7 @@ def examine(task):
     if task["given"]:
         gc.collect()  # so that the second net takes the memory of the first
         tell(comparing=True)
-        given = Replay(task["given"], task)
+        given = FedNet(task["given"], task)
         given_loss = given.run()
         tell(finite=all(np.isfinite(each).all() for each in gradients.values()))
         tell(gap=last_gap(gradients, given), losses=[loss, given_loss], comparing=False)
@@ -72,7 +72,7 @@ def examine(task):
 def examine_separated(task):
     # type: (dict[str, Any]) -> tuple[float, dict[tuple[int, int], Any]]
     """Returns its loss on the first batch, and the gradient of each blob that learns."""
-    replay = Replay(task["separated"], task)
+    replay = FedNet(task["separated"], task)
     loss = replay.run()
     gradients = {
         (layer, number): replay.weights[layer][number].diff.copy()
@@ -89,7 +89,7 @@ def examine_separated(task):
 
 
 def last_gap(gradients, given):
-    # type: (dict[tuple[int, int], Any], Replay) -> list[Any] | None
+    # type: (dict[tuple[int, int], Any], FedNet) -> list[Any] | None
     """The last layer whose gradient differs, and how."""
     for layer, own in reversed(given.task["learning"]):
         terms = 0.0
@@ -104,7 +104,7 @@ def last_gap(gradients, given):
 
 
 def stuck_layers(replay):
-    # type: (Replay) -> dict[str, Any]
+    # type: (FedNet) -> dict[str, Any]
     """Layers with no gradient, or with units that are all alike, even after the rest has moved.
 
     A last layer of zeros, as FCN has, holds back the gradient only until its first update.
@@ -135,7 +135,7 @@ def stuck_layers(replay):
 
 
 def units_alike(replay):
-    # type: (Replay) -> set[int]
+    # type: (FedNet) -> set[int]
     def rows_equal(array):
         # type: (Any) -> bool
         rows = array.reshape(len(array), -1)
@@ -151,7 +151,7 @@ def units_alike(replay):
 
 
 def nudge(replay):
-    # type: (Replay) -> None
+    # type: (FedNet) -> None
     """A small step down the gradient, whatever the solver's rate."""
     for layer, own in replay.task["learning"]:
         for blob in [replay.weights[layer][number] for number in own]:

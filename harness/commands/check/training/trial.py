@@ -32,7 +32,7 @@ Share = Callable[[Sequence[Net]], float]  # of the memory, that the job takes wi
 
 
 @dataclass(frozen=True)
-class Trial:
+class ShortRun:
     plan: Plan  # as it was run
     batches: list[Path]  # what the training net's data layers gave
     snapshot_size: int | None
@@ -41,7 +41,7 @@ class Trial:
 
 def run_trial(
     bench: Bench, report: Report, plan: Plan, layout: Layout, share: Share, asked: int | None
-) -> Trial:
+) -> ShortRun:
     """A costly job runs at batch 1, and has failed only if it also fails at its own batch.
 
     The steps that are `asked` for are run as the job has them, at any cost.
@@ -86,7 +86,7 @@ def run_trial(
         size += file.stat().st_size
         file.unlink()  # the job's snapshots may go to the same disk
     passes = len(run.values.get("losses", ())) * tried.iter_size + _MOST_SAVED_BATCHES
-    return Trial(tried, sorted(out.glob("batch*.npz")), size or None, passes)
+    return ShortRun(tried, sorted(out.glob("batch*.npz")), size or None, passes)
 
 
 def _cost(layout: NetLayout) -> float:

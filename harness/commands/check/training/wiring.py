@@ -16,12 +16,12 @@ from ....targets.running.run import Run
 from .numbers import report_replay
 from .python_gradients import report_differences
 from .stuck import report_stuck
-from .trial import Trial
+from .trial import ShortRun
 
 _MOST_CULPRITS = 3
 
 
-def check_wiring(bench: Bench, report: Report, trial: Trial, layout: NetLayout) -> None:
+def check_wiring(bench: Bench, report: Report, trial: ShortRun, layout: NetLayout) -> None:
     replay = _Replay(bench, trial, layout)
     in_place = [number for number, layer in enumerate(replay.net.layers) if layer.in_place]
     run = replay.examine(in_place or None, thorough=True)
@@ -94,7 +94,7 @@ def _report_culprit(report: Report, net: Net, number: int, run: Run) -> None:
 class _Replay:
     """The training net, with the trial's saved batches in place of its data layers."""
 
-    def __init__(self, bench: Bench, trial: Trial, layout: NetLayout) -> None:
+    def __init__(self, bench: Bench, trial: ShortRun, layout: NetLayout) -> None:
         self._bench, self._trial = bench, trial
         whole = trial.plan.nets[0]
         self._fed = whole.fed_blobs
