@@ -175,3 +175,10 @@ def test_a_snapshot_that_would_fail_is_tried(job, only_finding):
         snapshot_format="HDF5",
     )
     assert str(only_finding().culprit).startswith("snapshot_format (solver.prototxt:")
+
+
+def test_a_loss_is_known_by_its_weight_and_may_be_zero(job, check):
+    loss = layer("cost", "Reduction", "score", body="loss_weight: 1 reduction_param { coeff: 0 }")
+    tiny.write(job, tiny.classifier(loss=loss + layer("unused", "Silence", "label", ())))
+    [finding] = [each for each in check().findings if "passed no gradient" in each.cause]
+    assert (finding.culprit.layer, finding.advice) == ("cost", True)

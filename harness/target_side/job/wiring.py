@@ -129,7 +129,7 @@ def stuck_layers(replay):
         "zero_weights": [
             n for n, own in enumerate(replay.weights) if own and not own[0].data.any()
         ],
-        "losses": [name for name, weight in zip(blobs, replay.net._blob_loss_weights) if weight],
+        "weighted": [name for name, w in zip(blobs, replay.net._blob_loss_weights) if w],
         "reached": [name for name, blob in blobs.items() if blob.count and blob.diff.any()],
     }
 

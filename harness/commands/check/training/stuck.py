@@ -14,7 +14,7 @@ def report_stuck(report: Report, net: Net, separated: Net, seen: dict[str, Any])
     """`seen` is about the `separated` net, in which every top has one writer."""
     held_back = defaultdict(list)
     for number in seen["dead"]:
-        held_back[_blocker(separated, number, {*seen["reached"], *seen["losses"]})].append(number)
+        held_back[_blocker(separated, number, {*seen["reached"], *seen["weighted"]})].append(number)
     for blocker, numbers in held_back.items():
         dead = listed([net.layers[number].name for number in numbers])
         if blocker is None:
@@ -27,7 +27,7 @@ def report_stuck(report: Report, net: Net, separated: Net, seen: dict[str, Any])
             )
         else:
             layer, tops = net.layers[blocker], separated.layers[blocker].param.top
-            is_loss = layer.role == "loss" or any(top in seen["losses"] for top in tops)
+            is_loss = layer.role == "loss" or any(top in seen["weighted"] for top in tops)
             readers = [each.name for each in separated.layers if {*tops} & {*each.param.bottom}]
             if layer.role == "loss" and readers and not layer.param.loss_weight:
                 cause = f"{listed(readers)} reads its top, so Caffe skips its backward pass"
