@@ -62,18 +62,17 @@ def weigh(incident: Incident, words: dict[str, str]) -> Answer:
     causes = [(cause, words) for cause in record.causes]
     if record.lookup:
         causes = [(table().cause(name), words | own) for name, own in LOOKUPS[record.lookup](words)]
-    fitting = [(cause, fit, own) for cause, own in causes if (fit := cause.fit(incident))]
-    suspects = []
-    for cause, fit, own in fitting:
-        hinted = [*filter(None, map(incident.search, map(compiled, cause.hint)))]
-        why, fix, tell = (
-            " ".join(filled(text, own | fit.words).split())
-            for text in (cause.why, cause.fix, cause.tell)
-        )
-        fit.seen = fit.seen or hinted
-        shown = bool(fit.seen or cause.layer or record.lookup)
-        suspects.append((not hinted, Suspect(cause, fit, why, fix, tell, None, None, shown)))
-    return Answer([each for _, each in sorted(suspects, key=lambda s: s[0])], record, words)
+    hinted: list[Suspect] = []
+    others: list[Suspect] = []
+    for cause, own in causes:
+        if fit := cause.fit(incident):
+            hints = [*filter(None, map(incident.search, map(compiled, cause.hint)))]
+            texts = (filled(text, own | fit.words) for text in (cause.why, cause.fix, cause.tell))
+            why, fix, tell = (" ".join(text.split()) for text in texts)
+            fit.seen = fit.seen or hints
+            shown = bool(fit.seen or cause.layer or record.lookup)
+            (hinted if hints else others).append(Suspect(cause, fit, why, fix, tell, shown=shown))
+    return Answer(hinted + others, record, words)
 
 
 def owners(faults: Iterable[Fault], cause: Cause) -> list[Fault]:
@@ -220,42 +219,36 @@ class Matcher:
             weigh(Incident(text, self._search, step=step, layer=layer), _compared(text))
             for text in (_texts(run, failure) if failure else [self._signal or ""])
         ]
-        known = [
-            (each.record.general, not each.record.lookup, each) for each in answers if each.record
-        ]
-        answer = min(known, key=lambda each: each[:2])[2] if known else Answer()
+        answer = min(answers, key=_vagueness)
         if not answer.record or (answer.record.general and showing):
             return Answer(showing)
         listed = self._listed(answer.suspects, showing)
-        # The record has ruled on the faults that it knows. Others have a message in common with it.
-        ruled = {fault.id for cause in answer.record.causes for fault in self._claimants(cause)}
-        others = [each for each in showing if each.fault and each.fault.id not in ruled]
+        allowed = {id for each in listed for id in self._claimants(each.cause)}
+        ruled_out = {
+            id for cause in answer.record.causes for id in self._claimants(cause)
+        } - allowed
+        settled = ruled_out | {each.fault.id for each in listed if each.fault}
+        others = [each for each in showing if each.fault and each.fault.id not in settled]
         order = enumerate(_joined(listed, others))
-        return replace(
-            answer, suspects=[each for at, each in order if each.fault or at < _MOST_CAUSES]
-        )
+        answer.suspects = [each for at, each in order if each.fault or at < _MOST_CAUSES]
+        return answer
 
     def _listed(self, suspects: list[Suspect], showing: list[Suspect]) -> list[Suspect]:
+        """A record's causes, each under the fault that claims it. A fault is named once."""
         listed: list[Suspect] = []
+        by_fault = {each.fault.id: each for each in showing if each.fault}
         for each in suspects:
-            cause, named = each.cause, [other.fault for other in listed]
-            claiming = [f for f in self._claimants(cause) if not any(f is x for x in named)]
-            seen = next((s for s in showing if any(s.fault is f for f in claiming)), None)
-            if (
-                seen
-                and cause.only
-                and seen.cause is not cause
-                and seen.cause in (s.cause for s in suspects)
-            ):
-                continue  # it has a place of its own further down
-            if seen:
+            cause, named = each.cause, {other.fault.id for other in listed if other.fault}
+            claiming = {id: f for id, f in self._claimants(cause).items() if id not in named}
+            if seen := next((by_fault[id] for id in claiming if id in by_fault), None):
+                if cause.only and any(s.cause is seen.cause is not cause for s in suspects):
+                    continue  # the symptom that shows is another entry's
                 each.fault, each.symptom = seen.fault, seen.symptom
-                each.fit = Fit(
-                    [*seen.fit.seen, *each.fit.seen], seen.fit.unseen if cause.only else []
-                )
-                each.shown = each.shown or (cause.only and seen.fit.is_borne_out)
-            elif claiming and not cause.wider:
-                each.fault = claiming[0]
+                each.fit.seen[:0] = seen.fit.seen
+                each.fit.unseen = seen.fit.unseen if cause.only else []
+                each.shown |= cause.only and seen.fit.is_borne_out
+            elif not cause.wider:
+                each.fault = next(iter(claiming.values()), None)
             each.sure = cause.sure and not each.fit.unseen
             if (seen or not cause.only) and all(cause.why != other.cause.why for other in listed):
                 listed.append(each)
@@ -264,10 +257,15 @@ class Matcher:
         listed.sort(key=lambda each: each.fit.is_unconfirmed)
         return listed[:1] if listed and listed[0].sure else listed
 
-    def _claimants(self, cause: Cause) -> list[Fault]:
+    def _claimants(self, cause: Cause) -> dict[str, Fault]:
         faults, kind = self._catalogue.faults, cause.kind or cause.name
-        signed = faults_met(faults, LoggedCause(kind)) if kind else ()
-        return [*owners(faults, cause), *(fault for fault, _ in signed)] if kind else []
+        signed = [fault for fault, _ in faults_met(faults, LoggedCause(kind))] if kind else []
+        return {fault.id: fault for fault in [*owners(faults, cause), *signed]}
+
+
+def _vagueness(answer: Answer) -> tuple[bool, bool, bool]:
+    record = answer.record
+    return not record, bool(record and record.general), not (record and record.lookup)
 
 
 def _joined(listed: list[Suspect], others: list[Suspect]) -> list[Suspect]:
@@ -278,10 +276,8 @@ def _joined(listed: list[Suspect], others: list[Suspect]) -> list[Suspect]:
         each.sure &= each.fit.is_borne_out or all(known.sure for known in listed)
     if len(listed) == 1 and not listed[0].fault:
         # A message's only cause is what a fault that fits has in other words.
-        full = (
-            each.fit.is_borne_out if listed[0].shown else not each.fit.unseen for each in others
-        )
-        if any(full):
+        fits = [each.fit for each in others]
+        if any(fit.is_borne_out if listed[0].shown else not fit.unseen for fit in fits):
             return others
     lead = max((at + 1 for at, each in enumerate(listed) if each.shown), default=0)
     first = [each for each in others if each.fit.is_borne_out]

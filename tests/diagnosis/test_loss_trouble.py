@@ -29,6 +29,7 @@ def explain(explain_with):
         (training("nan nan"), "nan", "from iteration 0."),
         (training("1.#QNAN", start=900), "nan", "from iteration 900 or earlier"),
         (training("87.3365 87.3365"), "saturated", "87.3365"),
+        (training("46.0517 46.0517"), "saturated", "46.0517, its ceiling"),
         ("Train net output #0: aux = 87.3365 (* 0.3 = 26.201 loss)", "saturated", "output aux"),
         (training("2 1") + "Test net output #1: loss = nan (* 1 = nan loss)", "nan", "test output"),
         (training("0.7 -3 -250 -90"), "negative", "to -250"),

@@ -1,7 +1,9 @@
 """How declarations meet a log, on catalogues made for each test."""
 
 import pytest
+from sample_logs import explain_text
 
+from caffe_faults.catalogue.loading import load_catalogue
 from caffe_faults.diagnosis.diagnosis import diagnosis_lines
 from caffe_faults.diagnosis.explain import explain as explain_log
 from caffe_faults.logs.log import read_log
@@ -148,3 +150,22 @@ def test_a_forks_fault_is_a_rival_even_to_a_cause_that_is_otherwise_certain(expl
     log = info("output data size: 0,3,8,8") + FATAL.replace("grid_ No grid", "data_")
     findings = explain_with(ours='symptoms=[Error("e", "Check failed: data_")]')(log)
     assert verdicts(findings) == [(None, True), ("ours", True)]
+
+
+FORKS_CASE = """
+from caffe_faults import Sign, Wording
+from caffe_faults.observed.log import LoggedCause, of_kind
+
+ours = Fault(id="ours", title="t", source=Source("s"), cause="Its cause.", fix="Its fix.",
+             not_run="only declared", symptoms=[Error("e", "(2 vs. 0) out of memory")],
+             signs=[Sign(LoggedCause, of_kind("full gpu"))])
+reworded = Wording("lrn-size-even", Error("odd", "The window must be odd"))
+"""
+
+
+def test_a_forks_declarations_are_matched_with_the_tables(own_case):
+    catalogue = load_catalogue([own_case(FORKS_CASE)])
+    full = FATAL.replace("grid_ No grid", "error == cudaSuccess (2 vs. 0)  out of memory")
+    assert set(explain_text(full, catalogue)[0].rivals) == {"gpu-out-of-memory", "ours"}
+    [reworded] = explain_text(FATAL.replace("No grid", "The window must be odd"), catalogue)
+    assert reworded.fault == "lrn-size-even" and "local_size is even" in reworded.cause
