@@ -141,6 +141,19 @@ def test_a_late_python_failure_takes_its_modules_and_files_along(job, reduce, ou
     assert "ZeroDivisionError" in errors_of(out, job.target)
 
 
+def test_a_package_that_links_to_a_data_set_is_not_copied(job, reduce, out, tmp_path):
+    job.write("layers/counting.py", COUNTING_LAYER)
+    job.write("layers/helper/__init__.py", "def limit(): return 1")
+    (tmp_path / "pictures").mkdir()
+    with open(tmp_path / "pictures/all", "wb") as sparse:
+        sparse.truncate(300 << 20)
+    job.path("layers/helper/data").symlink_to(tmp_path / "pictures")
+    job.net(tiny.classifier(), python_layer("count", "counting.Count", "label", ()))
+    reduction = reduce(python_path=(job.folder / "layers",))
+    assert reduction.reproducer.links == ["python/helper"]
+    assert (out / "python/helper").is_symlink()
+
+
 def test_a_silent_fault_is_kept_by_what_check_finds(job, reduce, out, catalogue):
     images, labels = tiny.pictures(count=100)
     job.lmdb("train_lmdb", images, [*labels[:-1], 3])

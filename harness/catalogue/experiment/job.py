@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ...errors import CannotRun
 from ...reports.coverage import Depth, deepest
 from ...reports.result import Evidence, StandIn
-from ...targets.running.command import Command
+from ...targets.running.command import Command, write_run_sh
 from ...targets.running.run import Run
 from ...targets.running.supervisor import TARGET_SIDE
 from .. import needs
@@ -30,11 +30,6 @@ if TYPE_CHECKING:
 
 BESIDE_A_SCRIPT = ("measure.py", "differences.py", "closeness.py")
 _IMPORTS = "import caffe\nimport numpy as np\n\nimport measure\nfrom measure import report\n\n"
-_SHELL_OPENING = """#!/bin/sh
-# Set PYTHON to an interpreter that imports caffe, and CAFFE to the caffe tool.
-cd "$(dirname "$0")" || exit
-export NVIDIA_TF32_OVERRIDE=0  # as in every run that compares numbers
-"""
 Argument = PathName | float  # of a program, or a variable's value
 _SET_DEVICE = {
     "cpu": "caffe.set_mode_cpu()\n",
@@ -162,10 +157,7 @@ class Job(Inputs):
 
     def write_shell_script(self) -> None:
         """A run.sh that repeats the runs."""
-        script = self.folder / "run.sh"
-        lines = "".join(f"{command.shell_line()}\n" for command in self.commands)
-        script.write_text(_SHELL_OPENING + lines, "utf-8", "surrogateescape")
-        script.chmod(0o755)
+        write_run_sh(self.folder, map(Command.shell_line, self.commands))
 
     def keep(self, artifacts: Path, name: str) -> str:
         """Copies it to a new folder: what another worker or an earlier run kept is not replaced."""

@@ -2,11 +2,13 @@
 
 import shlex
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...errors import CannotRun
 from ...reports.finding import finding_lines
+from ...targets.running.command import write_run_sh
 from .failure import BadValue, SameDeath
 from .search import Search
 from .writing import Writer, WrittenJob
@@ -46,7 +48,7 @@ def write_reproducer(search: Search, out: Path) -> Reproducer:
     (made / "run.log").write_text(log, "utf-8")
     dies = isinstance(failure, SameDeath)
     shown_by = None if dies else "trace" if isinstance(failure, BadValue) else "check"
-    _write_shell_script(made, proof, tool_command, shown_by)
+    write_run_sh(made, _shell_lines(proof, tool_command, shown_by))
     try:
         shutil.copytree(made, out, symlinks=True, dirs_exist_ok=True)
     except OSError as error:
@@ -63,18 +65,11 @@ def _tool_command(search: Search, failure: SameDeath, written: WrittenJob) -> st
     return command.shell_line() if failure.shows_in(target.run(command), search.catalogue) else None
 
 
-def _write_shell_script(
-    folder: Path, written: WrittenJob, tool: str | None, shown_by: str | None
-) -> None:
-    lines = ["#!/bin/sh", "# Set PYTHON to an interpreter that imports caffe."]
+def _shell_lines(written: WrittenJob, tool: str | None, shown_by: str | None) -> Iterator[str]:
     if tool:
-        lines.append(f"# The caffe tool fails the same way: {tool}")
+        yield f"# The caffe tool fails the same way: {tool}"
     if shown_by:
         modules = "PYTHONPATH=python " if written.command.python_path else ""
-        flags = shlex.join(written.tool_flags)
-        command = f"{modules}caffe-faults {shown_by} {flags}"
-        lines.append(f"# To see what is wrong, as in run.log: {command}")
-    lines += ['cd "$(dirname "$0")" || exit', written.command.shell_line()]
-    script = folder / "run.sh"
-    script.write_text("\n".join(lines) + "\n", "utf-8")
-    script.chmod(0o755)
+        command = f"{modules}caffe-faults {shown_by} {shlex.join(written.tool_flags)}"
+        yield f"# To see what is wrong, as in run.log: {command}"
+    yield written.command.shell_line()

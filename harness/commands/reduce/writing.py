@@ -4,7 +4,7 @@ import copy
 import os
 import shutil
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -206,5 +206,7 @@ class Writer:
 
 
 def _is_small(path: Path) -> bool:
-    files = filter(Path.is_file, path.rglob("*") if path.is_dir() else [path])
+    """With all that its links lead to, which a copy would follow."""
+    inside = (Path(at, name) for at, _, names in os.walk(path, followlinks=True) for name in names)
+    files = filter(os.path.isfile, chain([path], inside))
     return all(size <= _LARGEST_BORROWED for size in accumulate(f.stat().st_size for f in files))

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,11 @@ _READ_AT_START = ("LD_", "GLOG_", "PYTHON", "OMP_", "OPENBLAS_", "MKL_", "MALLOC
 # For a run that is expected to abort: naming the stack's frames takes longer than all the rest.
 BARE_STACK = {"CAFFE_FAULTS_BARE_STACK": "abort"}
 NO_STACK = {"CAFFE_FAULTS_BARE_STACK": "crash"}  # where a crash is expected too
+_SHELL_OPENING = """#!/bin/sh
+# Set PYTHON to an interpreter that imports caffe, and CAFFE to the caffe tool.
+cd "$(dirname "$0")" || exit
+export NVIDIA_TF32_OVERRIDE=0  # as in every run that compares numbers
+"""
 
 
 @dataclass(frozen=True)
@@ -57,3 +63,9 @@ class Command:
 
     def _as_seen_from_folder(self, path: Path) -> str:
         return str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
+
+
+def write_run_sh(folder: Path, lines: Iterable[str]) -> None:
+    text = _SHELL_OPENING + "".join(f"{line}\n" for line in lines)
+    (folder / "run.sh").write_text(text, "utf-8", "surrogateescape")
+    (folder / "run.sh").chmod(0o755)

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from google.protobuf import message_factory
-
 from ....job.spans import Span, spans_of
 from .guessing import meant
 from .rewriting import indent_at, inserted, line_break, replaced, without
@@ -47,7 +45,7 @@ def corrected_texts(text: str, line: int, top: Any, layer_types: Collection[str]
             for value in [] if span.is_block else _values(field, written, layer_types):
                 yield _with_each(text, [(each.value, each.end) for each in alike], value)
             first = span.parent.named(span.name)[0]
-            if first is not span and first in alike and not _is_repeated(block, field):
+            if first is not span and first in alike and not isinstance(field.default_value, list):
                 yield without(text, first)  # with two values, either may be the one
         else:
             yield from _moved(text, span, top)
@@ -96,10 +94,6 @@ def _descriptor(block: Span, top: Any) -> Any:
         field = top.fields_by_name.get(name) if top else None
         top = field and field.message_type
     return top
-
-
-def _is_repeated(block: Any, field: Any) -> bool:
-    return hasattr(getattr(message_factory.GetMessageClass(block)(), field.name), "extend")
 
 
 def _with_each(text: str, places: list[tuple[int, int]], new: str) -> str:
