@@ -2,7 +2,6 @@
 
 from caffe_faults import Fault, Silent, Source
 from caffe_faults.nets import deployed
-from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import dense, inputs, layer
 
 RANDOM = Silent("random-results", "The same picture gives another result each time")
@@ -27,7 +26,7 @@ def dropout(job, phase):
         report(first=net.forward(data=np.load("batch.npy"))["score"])
         report(second=net.forward()["score"], kept=net.blobs["drop"].data != 0)
     """)
-    if not np.allclose(run["first"], run["second"]):
+    if run["first"] != run["second"]:
         dropped = deployed.scores(2 * batch * run["kept"])
         job.observe_close(RANDOM, run["second"], dropped, "two passes differ by Dropout's mask")
     job.expect_close([run["first"], run["second"]], [deployed.scores(batch)] * 2, "the scores")

@@ -100,7 +100,7 @@ def next_sample(job, label, outputs, ignored):
     predicted = -np.log(read).mean()
     if label >= outputs and label != ignored:
         detail = f"loss {run['loss']:.4f} is computed from the next sample's class 0"
-        job.observe(NEIGHBOUR, np.isclose(run["loss"], predicted, rtol=1e-4), detail)
+        job.observe_close(NEIGHBOUR, run["loss"], predicted, detail)
         job.expect(False, f"loss {run['loss']:.4f} for a label that has no output")
     job.expect_close(run["loss"], predicted, "the loss")
 
@@ -130,6 +130,8 @@ def far_outside(job, void, ignored):
         report(expected=-np.log((odds / odds.sum(0))[labels[pixels], pixels]).mean())
     """)
     if void >= 40 and void != ignored:
-        right = np.isclose(run["loss"], run["expected"], rtol=1e-4)
-        job.observe(NEIGHBOUR, not right, f"loss {run['loss']:.4f} is computed from stray memory")
+        from caffe_faults.target_side.closeness import mismatch
+
+        wrong = mismatch(run["loss"], run["expected"])
+        job.observe(NEIGHBOUR, wrong, f"loss {run['loss']:.4f} is computed from stray memory")
     job.expect_close(run["loss"], run["expected"], "the loss")

@@ -96,11 +96,13 @@ for kind in SOLVERS:
 
 @check.case(needs=[needs.field("SolverParameter.clip_gradients")])
 def rates_and_regularisation(job):
+    from caffe_faults.target_side.closeness import mismatch
+
     for name, fields in SETTINGS.items():
         job.solver(f"{name}.prototxt", **COMMON, **fields)
     seen = updates(job, [(name, None) for name in SETTINGS])
     for name in list(SETTINGS)[1:]:
-        job.expect(not np.allclose(seen[name], seen["fixed"], atol=1e-4), f"{name} had no effect")
+        job.expect(mismatch(seen[name], seen["fixed"], atol=1e-4), f"{name} had no effect")
 
 
 @check.case()

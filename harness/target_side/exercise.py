@@ -14,12 +14,10 @@ if MYPY:
     from typing import Any
 
     from . import seeding
-    from .closeness import mismatch
     from .differences import Slopes, joined, send_back
     from .measure import report
 else:
     import seeding
-    from closeness import mismatch
     from differences import Slopes, joined, send_back
     from measure import report
 
@@ -111,6 +109,13 @@ def keep(plan, kind, arrays):
 
 def same(these, those):
     # type: (dict[str, Any], dict[str, Any]) -> bool
+    if all(np.array_equal(those[name], these[name]) for name in these):
+        return True  # most runs are spared the import
+    if MYPY:
+        from .closeness import mismatch
+    else:
+        from closeness import mismatch
+
     return not any(mismatch(those[name], these[name], 1e-5) for name in these)
 
 
