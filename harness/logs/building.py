@@ -35,6 +35,7 @@ _CUE = re.compile(
     r"rror|ERROR|FA[IT]|atal|\*\*\*|ndefined|ot found|annot|o such file|o module|ld: |\.proto:"
     r"|Could NOT|ot loaded|egistered|known types|flag '|failed|denied|multiple def|ymbol |Segm"
     r"|Illegal|NumPy|lready exists|relocation|Fehler|Verweis|erreur|indéfinie"
+    r"|MEX-file|MATLAB_DIR|ot recognized|of memory"
     r"|错误|錯誤|未定义|找不到|未找到|没有|无法|返回|エラー|ошибка"
 )
 # Compilers and Make speak the user's language.
@@ -99,8 +100,8 @@ _FORMS: tuple[tuple[Problem, str], ...] = (
     ),
     (
         "program",
-        r"(?:^|[ :])(?P<name>(?:[^\s:]*/)?(?:nvcc|protoc|[gc]\+\+[-\d.]*|gcc[-\d.]*|clang\+\+"
-        r"|c?make"
+        r"(?:^|(?<!output file)[ :])(?P<name>(?:[^\s:]*/)?(?:nvcc|protoc|[gc]\+\+[-\d.]*"
+        r"|gcc[-\d.]*|clang\+\+|c?make"
         rf"|mex(?:ext)?|{_TOOLS})){_COLON}(?:[Cc]ommand not found|not found|No such file|命令未找到"
         r"|未找到命令|没有那个文件|Permission denied)",
     ),
@@ -119,7 +120,7 @@ _FORMS: tuple[tuple[Problem, str], ...] = (
         "link",
         r"multiple definition of|recompile with -fPIC|error adding symbols|ld: cannot (?:find|open)"
         r"|file not recognized|error LNK\d|ld terminated with signal|final link failed"
-        r"|ld: symbol\(s\) not found|ld: (?:fatal )?error: ",
+        r"|ld: symbol\(s\) not found|ld: (?:fatal )?error: |is incompatible with \S+ output",
     ),
     (
         "compile",
@@ -136,7 +137,8 @@ _FORMS: tuple[tuple[Problem, str], ...] = (
     ),
     (
         "make",
-        r"(?:make(?:\[\d+\])?|[Mm]akefile[\w.]*:\d+): \*\*\* (?!\[|Waiting|Deleting|wait:|正在)",
+        r"(?:make(?:\[\d+\])?|[Mm]akefile[\w.]*:\d+): \*\*\* (?!\[|Waiting|Deleting|wait:|正在)"
+        r"|^MATLAB_DIR must be specified",
     ),
     ("test", r"\[ +FAILED +\] (?P<name>[A-Za-z]\w*[\w/]*\.\w+)"),
     (
@@ -248,7 +250,7 @@ def _completed(error: BuildError, following: Sequence[Line]) -> BuildError:
         return replace(error, name=name, quoted=(*error.quoted, *more[:1]))
     if error.problem != "cmake":
         return error
-    ends = (at for at, text in enumerate(more) if text.startswith(("Call Stack", "-- ", "CMake ")))
+    ends = (at for at, text in enumerate(more) if re.match("Call Stack|-- |CMake [A-Z]", text))
     error = replace(error, quoted=(*error.quoted, *more[: next(ends, len(more))]))
     package = re.search(
         r'Could (?:NOT|not) find (?:a package configuration file provided by ")?(?!load|req)(\w+)'

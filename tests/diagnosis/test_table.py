@@ -16,6 +16,15 @@ CAUSES = [cause for record in RECORDS for cause in record.causes]
 HOLE = re.compile(r"\{(\w+)\}")
 CHECK_WORDS = {"left", "right", "ratio"}
 BUILD_WORDS = {"name", "file", "library", "package", "setting"}
+PYTHON_2_WITH_CAFFES_IO = """Traceback (most recent call last):
+  File "/usr/lib/python2.7/tempfile.py", line 32, in <module>
+    import io as _io
+  File "./caffe/io.py", line 1, in <module>
+    import numpy as np
+  File "numpy/__init__.py", line 145, in <module>
+    from . import lib
+AttributeError: 'module' object has no attribute 'open'
+"""
 
 
 def label(record):
@@ -36,6 +45,28 @@ def test_its_real_log_leads_diagnose_to_it(record, catalogue):
         first = explain_text(record.log, catalogue)[0]
     assert first.observation in record.causes, first.cause
     assert first.evidence and first.fix
+
+
+def test_every_record_has_a_real_log_or_names_the_file_that_prints_its_message():
+    assert [label(each) for each in RECORDS if not (each.log or each.source)] == []
+
+
+@pytest.mark.parametrize(
+    ("log", "said"),
+    [
+        ("/usr/bin/ld: cannot open output file tools/caffe.bin: No such file", "the linker"),
+        ("ld: i386 architecture of input file `a.o' is incompatible with x86-64 output", "another"),
+        ("cc1plus: out of memory allocating 65536 bytes", "ran out of memory"),
+        (">>> import caffe\nIllegal instruction (core dumped)", "AVX"),
+        ("ImportError: libcaffe.so: undefined symbol: _ZN2cv6imreadERKNS_6StringEi", "imgcodecs"),
+        ("ld: framework not found vecLib", "Accelerate"),
+        ("make: *** [Makefile:2: .build_release/src/caffe/net.o] Killed", "ran out of memory"),
+        ("FileNotFoundError: No such file: 'cat.jpg'", "is not there"),
+        (PYTHON_2_WITH_CAFFES_IO, "hides Python's io"),
+    ],
+)
+def test_a_records_other_wordings_lead_to_it_too(log, said, catalogue):
+    assert said in explain_text(log, catalogue)[0].why
 
 
 def test_every_hole_in_the_words_is_filled_whichever_message_matched():
