@@ -281,3 +281,23 @@ def test_a_case_that_needs_missing_cpu_code_is_skipped(cli, own_case, own_fork, 
         "skipped",
         "this build's RoiMean has no CPU code",
     )
+
+
+@pytest.mark.parametrize(
+    ("factors", "said"),
+    [("0", "gives that no gradient"), ("np.array([1, 0, 0])[:, None, None]", "finite differences")],
+)
+def test_a_missing_gradient_fails_a_layer_that_was_found(conda, cli, tmp_path, factors, said):
+    layer = SWISH.format(rest=1).replace("= top[0].diff *", f"= {factors} * top[0].diff *")
+    (tmp_path / "swish.py").write_text(layer)
+    (tmp_path / "net.prototxt").write_text(PYTHON_NET)
+    done = cli(
+        "run",
+        "--caffe=conda",
+        "--layers-from=net.prototxt",
+        "-k",
+        "own-Python",
+        "--json=report.json",
+    )
+    [result] = done.json()["results"]
+    assert result["verdict"] == "failed" and said in result["reason"]
