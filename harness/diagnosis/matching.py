@@ -271,7 +271,9 @@ def _vagueness(answer: Answer) -> tuple[bool, bool, bool]:
 def _joined(listed: list[Suspect], others: list[Suspect]) -> list[Suspect]:
     """Faults that a record does not list, such as a fork's, go by what the log bears out."""
     if len(listed) == 1 and listed[0].sure:
-        others = [each for each in others if not each.fit.is_unconfirmed and not each.cause.name]
+        # The table vouches that it is none of its own other causes, but cannot speak for a fork's.
+        unheard = (each for each in others if each.cause.name in ("", listed[0].cause.name))
+        others = [each for each in unheard if not each.fit.is_unconfirmed]
     for each in others:
         each.sure &= each.fit.is_borne_out or all(known.sure for known in listed)
     if len(listed) == 1 and not listed[0].fault:
