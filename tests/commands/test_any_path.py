@@ -275,7 +275,7 @@ def test_pytest_never_empties_the_log_of_a_run(attempt):
         "build conda --cuda-arch 53",
         "build source-py27 --python python3",
         f"doctor --caffe {sys.executable} --python python3",
-        "doctor --caffe conda --gpu-workers 5",
+        "doctor --caffe conda --opencv-core core.so",
         "run --caffe conda --cuda-arch 53",
     ],
 )
