@@ -132,12 +132,13 @@ def run_tests(program: Path, pattern: str) -> dict[str, str | None]:
     suites = {s: tests for s, tests in list_tests(program).items() if fnmatch.fnmatch(s, pattern)}
     results: dict[str, str | None] = {}
     with (
-        progress("Running suites", len(suites)) as advance,
+        progress("Running suites", len(suites)) as reach,
         ThreadPoolExecutor(worker_count()) as pool,
     ):
-        for outcome in pool.map(lambda suite: run_suite(program, suite, suites[suite]), suites):
+        outcomes = pool.map(lambda suite: run_suite(program, suite, suites[suite]), suites)
+        for done, outcome in enumerate(outcomes, 1):
             results |= outcome
-            advance()
+            reach(done)
     if not results:
         raise CannotRun(f"No suite that matches {pattern} has a GPU test.")
     return results

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,7 +76,7 @@ def _install(environment: Environment, prefix: Path) -> None:
         client = rattler.Client.default_client(max_retries=2)
         records = asyncio.run(_select(environment, client))
         megabytes = sum(record.size or 0 for record in records) / 1e6
-        with progress(f"Installing {megabytes:.0f} MB", len(records)) as advance:
+        with progress(f"Installing {megabytes:.0f} MB", len(records)) as reach:
             asyncio.run(
                 rattler.install(
                     records,
@@ -83,7 +84,7 @@ def _install(environment: Environment, prefix: Path) -> None:
                     cache_dir=cache_root() / "conda" / "packages",
                     client=client,
                     show_progress=False,
-                    reporter=_reporter(advance),
+                    reporter=_reporter(reach),
                 )
             )
 
@@ -130,12 +131,14 @@ def _without_omitted(
     return kept
 
 
-def _reporter(advance: Callable[[], None]) -> InstallerReporter:
+def _reporter(reach: Callable[[int], None]) -> InstallerReporter:
     from rattler.install import InstallerReporter
+
+    done = count(1)
 
     class Reporter(InstallerReporter):
         def on_transaction_operation_complete(self, operation: int) -> None:
-            advance()
+            reach(next(done))
 
     return Reporter()  # type: ignore[abstract]  # the other callbacks default to nothing
 

@@ -1,7 +1,6 @@
 """Progress on standard error: a bar on a terminal, a few plain lines in a log."""
 
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -15,8 +14,8 @@ def announce(message: str) -> None:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
-    """Yield a function to call, from any thread, as each of `total` steps ends."""
+def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields a function to call with how many of the `total` steps are done."""
     if total == 0 or not sys.stderr.isatty():
         yield _plain_lines(title, total)
         return
@@ -34,20 +33,17 @@ def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
         redirect_stderr=False,
     ) as bar:
         task = bar.add_task(visible(title), total=total)
-        yield lambda: bar.advance(task)
+        yield lambda done: bar.update(task, completed=done)
 
 
-def _plain_lines(title: str, total: int) -> Callable[[], None]:
-    done = 0
-    lock = threading.Lock()
+def _plain_lines(title: str, total: int) -> Callable[[int], None]:
+    told = -1
 
-    def advance() -> None:
-        nonlocal done
-        with lock:
-            done += 1
-            if done * _PLAIN_LINES // total > (done - 1) * _PLAIN_LINES // total:
-                announce(f"{title}: {done}/{total}")
+    def reach(done: int) -> None:
+        nonlocal told
+        if total and (part := done * _PLAIN_LINES // total) > told:
+            told = part
+            announce(f"{title}: {done}/{total}")
 
-    if total:
-        announce(f"{title}: 0/{total}")
-    return advance
+    reach(0)
+    return reach

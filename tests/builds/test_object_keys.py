@@ -56,7 +56,6 @@ def test_an_edit_recompiles_what_may_include_it(edit, expected):
     [
         dict(flavour=replace(PLAIN, gpu=True)),
         dict(flavour=replace(PLAIN, defines=("USE_CUDNN",))),
-        dict(flavour=replace(PLAIN, flags=("-O2",))),
         dict(flavour=replace(PLAIN, externals="CUDA 12")),
         dict(system=replace(SYSTEM, versions="upgraded")),
     ],
@@ -73,10 +72,11 @@ def test_a_flavours_name_recompiles_nothing():
     assert keys() == keys(flavour=Flavour("another"))
 
 
-def test_a_header_forced_by_a_flag_counts():
-    forced = replace(PLAIN, flags=("-include", "caffe/other.hpp"))
-    before, after = keys(flavour=forced), keys("include/caffe/other.hpp", flavour=forced)
-    assert "blob" in recompiled(before, after)
+def test_a_header_that_is_forced_on_a_file_counts(monkeypatch):
+    forced = "build/src/opencv_names.hpp"
+    monkeypatch.setitem(FILES, forced, b"")
+    monkeypatch.setitem(FILES, "src/private.inc", b"#include <opencv2/core.hpp>\n")
+    assert recompiled(keys(), keys(forced)) == ["blob", "macro"]
 
 
 @pytest.mark.parametrize(

@@ -25,14 +25,6 @@ class CudnnHeaders:
     version: str = ""  # of headers outside the tree
 
 
-def _unchanged(path: str, text: str) -> str:
-    return text
-
-
-def _no_advice(output: str) -> str | None:
-    return None
-
-
 @dataclass(frozen=True)
 class Flavour:
     """Paths given as strings are relative to the build's tree, where the compiler runs."""
@@ -44,20 +36,16 @@ class Flavour:
     cuda_compiler: tuple[str, ...] = ()
     # A folder of our own sources and headers. It appears in the tree as `overlay/`.
     overlay: Path | None = None
-    extra_sources: tuple[str, ...] = ()  # added to libcaffe, such as "overlay/memory.cpp"
     include_dirs: tuple[str, ...] = ()  # such as "overlay/include", or an absolute path
     defines: tuple[str, ...] = ()  # "NAME" or "NAME=VALUE"
     cudnn: CudnnHeaders | None = None  # with these, USE_CUDNN is defined
-    flags: tuple[str, ...] = ()  # for the C++ compiler; they come last, and so win
     link_flags: tuple[str, ...] = ()
     # Shared libraries for libcaffe to link, by name and sources: {"libx.so": ("overlay/*.cpp",)}
     libraries: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # Programs to link against libcaffe, by path and source patterns: {"build/test": ("src/...",)}
-    programs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     python: PythonKit | None = None  # by default the user's choice, else the system's python3
     # Names the versions of anything outside the tree that the fields above refer to.
     externals: str = ""
     # Rewrites each of Caffe's C++ and CUDA files, given its path and text. May raise CannotRun.
-    translate: Callable[[str, str], str] = field(default=_unchanged, repr=False)
+    translate: Callable[[str, str], str] = field(default=lambda _, text: text, repr=False)
     # Says what a compiler's or linker's errors mean, if it can.
-    explain: Callable[[str], str | None] = field(default=_no_advice, repr=False)
+    explain: Callable[[str], str | None] = field(default=lambda _: None, repr=False)

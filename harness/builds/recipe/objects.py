@@ -39,13 +39,14 @@ def compile_missing(units: Sequence[Unit], tree: Path, title: str) -> None:
     # The slowest go first, so that no core idles at the end.
     missing.sort(key=lambda unit: (bool(unit.prelude), -(tree / unit.source).stat().st_size))
     jobs = max(1, min(core_count(), available_memory() // _BYTES_PER_COMPILER))
-    with progress(title, len(missing)) as advance, ThreadPoolExecutor(jobs) as pool:
+    with progress(title, len(missing)) as reach, ThreadPoolExecutor(jobs) as pool:
         # Precompiling costs about as much as it saves on three files.
         precompiled = _precompile(sharing[0], tree) if len(sharing) > 3 else None
         try:
-            for future in as_completed([pool.submit(_compile, unit, tree) for unit in missing]):
+            futures = [pool.submit(_compile, unit, tree) for unit in missing]
+            for done, future in enumerate(as_completed(futures), 1):
                 future.result()
-                advance()
+                reach(done)
         finally:
             pool.shutdown(cancel_futures=True)
             if precompiled:

@@ -143,11 +143,9 @@ def _products(sources: Sources, flavour: Flavour) -> dict[str, list[str]]:
         LIBRARY: [
             f"{GENERATED}/caffe/proto/caffe.pb.cc",
             *(path for path in library if not path.startswith("src/caffe/test/")),
-            *sources.matching(*flavour.extra_sources),
         ],
         MODULE: ["python/caffe/_caffe.cpp"],
         TOOL: ["tools/caffe.cpp"],
-        **{program: sources.matching(*patterns) for program, patterns in flavour.programs.items()},
     }
 
 
@@ -176,7 +174,7 @@ def _link(
             command += ["-shared", f"-Wl,-soname,{Path(product).name}"]
         elif product == MODULE:
             command += ["-shared"]
-        else:  # A program is its own interpreter, for Python layers.
+        else:  # The tool is its own interpreter, for Python layers.
             command += ["-Wl,--no-as-needed", *map(str, embedded)]
         run(f"link {product}", [*command, "-Wl,--as-needed", *libraries], tree)
         if folder == lib:

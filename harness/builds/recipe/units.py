@@ -82,7 +82,7 @@ class Planner:
             command = [*flavour.cuda_compiler, *([] if is_cuda else ["-x", "cu"])]
             search += vendored
         else:
-            command = [self.system.compiler, *_FLAGS, *flavour.flags, "-xc++"]
+            command = [self.system.compiler, *_FLAGS, "-xc++"]
             # Last of all: a copy of a system library's headers would not match that library.
             command += [f"-idirafter{folder}" for folder in vendored]
             if source.startswith("src/caffe/") and not uses_python:  # Python.h must come first
@@ -91,8 +91,8 @@ class Planner:
                 inputs |= self.sources.closure([PRELUDE], include_dirs)
         for header in portability.forced_headers(text):
             command += ["-include", header]
+            inputs |= self.sources.closure([f"{GENERATED}/{header}"], include_dirs)
         command += [f"-D{define}" for define in defines] + [f"-I{folder}" for folder in search]
-        inputs |= self.sources.closure(_forced_includes(command, include_dirs), include_dirs)
         # A toolkit counts by its version, not by where it is, so objects survive its move.
         toolkit_dirs = flavour.include_dirs + (flavour.cudnn.include_dirs if flavour.cudnn else ())
         places = [f"-I{folder}" for folder in toolkit_dirs if folder.startswith("/")]
@@ -105,8 +105,3 @@ class Planner:
         texts = (self.sources.files[path] for path in inputs - {_CUDNN_HELPERS})
         mentions = (text for text in texts if b"CUDNN" in text or b"cudnn" in text)
         return any(_USES_CUDNN.search(_INCLUDES_ONLY.sub(b"", text)) for text in mentions)
-
-
-def _forced_includes(command: list[str], include_dirs: tuple[str, ...]) -> list[str]:
-    names = [command[index + 1] for index, word in enumerate(command) if word == "-include"]
-    return [*names, *(f"{folder}/{name}" for folder in include_dirs for name in names)]

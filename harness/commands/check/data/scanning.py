@@ -1,12 +1,10 @@
 """Reads the whole of every data set, and reports the records that would stop or spoil the job."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from ....builds.progress import progress
-from ....data.dataset import Advance, Damaged, Dataset, Survey, Unreadable
+from ....data.dataset import Damaged, Survey, Unreadable
 from ....data.opening import dataset_of
 from ....finding import Culprit
 from ....job.bench import Bench
@@ -51,8 +49,9 @@ def _scan(report: Report, feed: Feed, uses: list[LabelUse]) -> Survey:
     for use in {(use.top, use.allowed, use.pictures): use for use in losses_last}.values():
         tallies[use.top].append(Tally(use))
     try:
-        with _progress(dataset) as advance:
-            survey = dataset.survey(tallies, advance)
+        steps = 100 if dataset.count() >= _RECORDS_WORTH_A_BAR else 0
+        with progress(f"Scanning {dataset.source}, per cent", steps) as reach:
+            survey = dataset.survey(tallies, lambda share: reach(int(share * steps)))
     except Unreadable as error:
         report.leave_out(f"The records of {dataset.source}: {error}.")
         return Survey()
@@ -120,18 +119,3 @@ def _check_coverage(
     batches = plan.solver.test_iter[number - 1] if plan.trains else bench.request.test_batches
     culprit = plan.solver_culprit("test_iter") if plan.trains else Culprit(flag="--iterations")
     report.consider(Validation(batches, layer.batch_size or 1, count, layer.culprit()), culprit)
-
-
-@contextmanager
-def _progress(dataset: Dataset) -> Iterator[Advance]:
-    steps = 100 if dataset.count() >= _RECORDS_WORTH_A_BAR else 0
-    done = 0
-    with progress(f"Scanning {dataset.source}, per cent", steps) as step:
-
-        def advance(share: float) -> None:
-            nonlocal done
-            while done < int(share * steps):
-                done += 1
-                step()
-
-        yield advance
