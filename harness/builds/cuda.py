@@ -1,7 +1,6 @@
 """The `cuda` and `cuda-cudnn` builds: Caffe compiled by nvcc, for physical GPUs."""
 
 import os
-import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -64,7 +63,6 @@ def cuda_flavour(options: BuildOptions, needs_cudnn: bool = False) -> Flavour:
         link_flags=tuple(link_flags),
         externals=" ".join([str(toolkit.version), *(c.library.resolve().name for c in components)]),
         translate=partial(_translate, toolkit),
-        explain=_explain,
     )
 
 
@@ -129,11 +127,3 @@ def _translate(toolkit: Toolkit, path: str, text: str) -> str:
             query = f"cudaDeviceGetAttribute(&value, {attribute}, device)"
             text = text.replace(field, f"[&] {{ int value = 0; {query}; return value; }}()")
     return text
-
-
-def _explain(output: str) -> str | None:
-    if "unsupported GNU version" in output:
-        return "This nvcc needs an older C++ compiler. Install one and name it in CXX."
-    if re.search(r"error.*(?:\bcudnn[A-Z]|\bCUDNN_)", output):
-        return "These sources were written for an older cuDNN than this one. Use the cuda build."
-    return None

@@ -10,10 +10,11 @@ from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.python2 import python_2_line
 from caffe_faults.builds.recipe import portability
 from caffe_faults.builds.recipe.commands import CommandFailed
-from caffe_faults.builds.recipe.failure import explained
+from caffe_faults.builds.recipe.failure import failed_build
 from caffe_faults.builds.recipe.flavour import Flavour
 from caffe_faults.builds.recipe.tree import source_tree
 from caffe_faults.catalogue.experiment.trial import scratch_job
+from caffe_faults.diagnosis.refusals import refusal_text
 
 OLD_CODE = Path(__file__).parents[1] / "forks/own_fork/src/caffe/util/as_in_2015.cpp"
 
@@ -47,21 +48,24 @@ def test_a_warning_does_not_hide_the_first_error(fork, cli):
     assert built.status == 2
     first, advice = built.err.partition("build:\n")[2].splitlines()[:2]
     assert first.startswith("  src/caffe/broken.cpp:2:") and "undeclared" in first
-    assert advice.startswith("Mend the first error")
+    assert "src/caffe/broken.cpp" in advice
 
 
 @pytest.mark.parametrize(
     ("job", "output", "advice"),
     [
         ("compile", "a.cpp:1:1: fatal error: opencv2/ml/ml.hpp: No such file", "libopencv-ml-dev"),
-        ("compile", "a.cpp:1:1: fatal error: matio.h: No such file", "apt-file search matio.h"),
+        ("compile", "a.cpp:1:1: fatal error: matio.h: No such file", "libmatio-dev"),
+        ("compile", "a.cpp:1:1: fatal error: warp.h: No such file", "apt-file search warp.h"),
         ("link", "undefined reference to `boost::re_detail_107400::f()'", "libboost-regex-dev"),
         ("link", "undefined reference to `boost::iostreams::f()'", "libboost-iostreams-dev"),
+        ("compile", "g++: fatal error: Killed signal terminated program cc1plus", "add swap"),
         ("link", "undefined reference to `MPI_Init'", "give that tree as --caffe TREE"),
     ],
 )
 def test_a_missing_library_is_named(tmp_path, job, output, advice):
-    assert advice in str(explained(CommandFailed(job, output), Flavour("source"), tmp_path / "log"))
+    failure = failed_build(CommandFailed(job, output), Flavour("source"), tmp_path / "log")
+    assert advice in refusal_text(failure)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from ..python2 import python_2_line
 from . import portability
 from .commands import CommandFailed, run
 from .debian_source import ensure_debian_source
-from .failure import explained
+from .failure import failed_build
 from .flavour import Flavour, PythonKit
 from .interpreter import SYSTEM_PYTHON, Interpreter, describe, supply_packages
 from .libraries import included_libraries
@@ -57,7 +57,7 @@ def ensure_tree(flavour: Flavour, options: BuildOptions) -> Path:
         try:
             _build(tree, sources, version, flavour, kit, options.offline)
         except CommandFailed as failure:
-            raise explained(failure, flavour, tree.with_name(f"{tree.name}.log")) from failure
+            raise failed_build(failure, flavour, tree.with_name(f"{tree.name}.log")) from failure
 
     return ensure_folder(cache_root() / "builds" / f"{flavour.name}-{key}", fill)
 
