@@ -15,7 +15,7 @@ from .diagnosis import Diagnosis, cut, reproducing_command
 from .libraries import library_of, readable
 from .matching import Answer, Suspect, owners, weigh
 from .record import Cause, Incident, filled
-from .table import table
+from .table import is_of_building
 
 _SAME_FAILURE_LINES = 3
 _LATER_ERRORS = 10
@@ -115,7 +115,7 @@ def _observation(cause: Cause, lacking: str, library: str) -> object:
 
 
 def _is_about_building(fault: Fault) -> bool:
-    if fault.record and table().is_of_building(fault.record.name):
+    if fault.record and is_of_building(fault.record.name):
         return True
     return any(sign.kind in (BuildTrouble, FailedImport) for sign in fault.signs)
 

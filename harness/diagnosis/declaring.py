@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..logs.patterns import Pattern, example_line
 from .record import LOSS_KINDS, LossKind, Relation, TextSymptom, filled
-from .table import table
+from .table import cause_named, is_of_building, table
 
 Lines = Sequence[Pattern]
 
@@ -18,19 +18,19 @@ class Recorded:
 
     @property
     def cause(self) -> str:
-        return filled(table().cause(self.name).why, {})
+        return filled(cause_named(self.name).why, {})
 
     @property
     def fix(self) -> str:
-        return filled(table().cause(self.name).fix, {})
+        return filled(cause_named(self.name).fix, {})
 
     @property
     def tell_apart(self) -> str | None:
-        return filled(table().cause(self.name).tell, {}) or None
+        return filled(cause_named(self.name).tell, {}) or None
 
     @property
     def symptoms(self) -> list[TextSymptom]:
-        return table().symptoms.get(self.name, [])
+        return table(is_of_building(self.name)).symptoms.get(self.name, [])
 
 
 def Error(

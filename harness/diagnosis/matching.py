@@ -23,7 +23,7 @@ from .account import sketch
 from .losses import Trouble
 from .names import LOOKUPS
 from .record import Cause, Fit, Incident, Record, TextSymptom, filled
-from .table import table
+from .table import cause_named, is_of_building, record_of, table, with_words
 
 _SOURCE_FILE = re.compile(r"\w\\?\.(?:cpp|cu|hpp)\b")
 _PLACE = re.compile(r"\S+\.(?:cpp|cu|hpp):\S+\] ")
@@ -56,16 +56,17 @@ class Answer:
 
 def weigh(incident: Incident, words: dict[str, str]) -> Answer:
     """By the table alone. `words` are for the holes in its sentences."""
-    if not (known := table().record_of(incident)):
+    if not (known := record_of(incident)):
         return Answer()
     record, words = known[0], words | known[1]
     causes = [(cause, words) for cause in record.causes]
     if record.lookup:
-        causes = [(table().cause(name), words | own) for name, own in LOOKUPS[record.lookup](words)]
+        causes = [(cause_named(name), words | own) for name, own in LOOKUPS[record.lookup](words)]
     hinted: list[Suspect] = []
     others: list[Suspect] = []
     for cause, own in causes:
         if fit := cause.fit(incident):
+            with_words(cause)
             hints = [*filter(None, map(incident.search, map(compiled, cause.hint)))]
             texts = (filled(text, own | fit.words) for text in (cause.why, cause.fix, cause.tell))
             why, fix, tell = (" ".join(text.split()) for text in texts)
@@ -89,7 +90,11 @@ class Matcher:
 
     @cached_property
     def _declared(self) -> list[tuple[Fault, TextSymptom]]:
-        pairs = ((f, s) for f in self._catalogue.faults for s in self._catalogue.symptoms(f))
+        run, faults = self._run, self._catalogue.faults
+        if run.has_prefixes and not any("Error" in x.text for x in run.lines if not x.level):
+            # Only glog speaks of an error, and `build_errors` knows the few of those that matter.
+            faults = [f for f in faults if not (f.record and is_of_building(f.record.name))]
+        pairs = ((f, s) for f in faults for s in self._catalogue.symptoms(f))
         return [(fault, symptom) for fault, symptom in pairs if isinstance(symptom, TextSymptom)]
 
     @cached_property
@@ -127,7 +132,8 @@ class Matcher:
         # A few lines with no prefixes were copied for being the error.
         is_snippet = len(run.lines) <= _SNIPPET_LINES and not run.has_prefixes
         for at in range(run.alive_at + 1, len(run.lines))[-_LAST_LINES:]:
-            if (marked := table().is_unmarked_error(run.lines[at].quoted)) or is_snippet:
+            marked = any(find(message, run.lines[at].quoted) for message in table(False).unmarked)
+            if marked or is_snippet:
                 failure = failure_at(run.lines, at, "declared", run.pasted)
                 answer = self.answer(failure, [])
                 if answer.record and answer.suspects and (marked or not answer.record.general):

@@ -18,51 +18,61 @@ _RELATIONS: dict[str, Relation] = {
     "more than 1 apart": lambda left, right: abs(left - right) > 1,
 }
 _PATTERNS = {"messages", "says", "when", "context", "unless", "layer", "mostly", "hint"}
+_OF_A_RUN = ("run", "signal")
 _FIRST = -1000
 _OF_RECORD = {each.name for each in fields(Record)}
 
 
 class Table:
-    def __init__(self, records: list[Record]) -> None:
-        self.records = records
-        causes = [cause for record in records for cause in record.causes]
-        self._named = {cause.name: cause for cause in causes if cause.name and cause.why}
+    """The records of a run or, in the files named build-*, those of building and importing."""
+
+    def __init__(self, building: bool) -> None:
+        paths = sorted(Path(__file__).parent.glob("messages/*.toml"))
+        own = (path for path in paths if path.name.startswith("build-") == building)
+        self.records = [record for path in own for record in _records_in(path)]
+        self.causes = [cause for record in self.records for cause in record.causes]
+        self.worded = {cause.name: cause for cause in self.causes if cause.name and cause.why}
         self.symptoms: dict[str, list[TextSymptom]] = {}
-        for cause in causes:
-            if not cause.why:
-                worded = self.cause(cause.name)
-                cause.why, cause.fix, cause.wider = worded.why, worded.fix, worded.wider
-                cause.tell, cause.kind = cause.tell or worded.tell, cause.kind or worded.kind
-                cause.settings = cause.settings or worded.settings
+        for cause in self.causes:
             for name in {cause.name, cause.kind} if cause.symptoms else ():
                 self.symptoms.setdefault(name, []).extend(cause.symptoms)
-        building = (each for each in records if each.step[0] not in ("run", "signal"))
-        own = (cause for each in building for cause in each.causes)
-        self._of_building = {cause.name for cause in own if self._named.get(cause.name) is cause}
-        messages = [(message, record) for record in records for message in record.messages]
-        self._messages = sorted(messages, key=_precedence)
-        self._unmarked = [message for message, record in messages if record.unmarked]
+        messages = [(message, record) for record in self.records for message in record.messages]
+        self.messages = sorted(messages, key=_precedence)
+        self.unmarked = [message for message, record in messages if record.unmarked]
 
-    def cause(self, name: str) -> Cause:
-        if name not in self._named:
-            raise CannotRun(f"No cause in diagnosis/messages is named {name!r}.")
-        return self._named[name]
 
-    def record_of(self, incident: Incident) -> tuple[Record, dict[str, str]] | None:
-        """With the parts of the message that vary."""
-        text = " ".join(incident.text.replace("this->", "").split())
-        for message, record in self._messages:
-            found = incident.step in record.step and find(message, text, incident.step == "run")
-            if found and (fit := record.fit(incident)):
-                return record, captured(message, found) | fit.words
-        return None
+table = cache(Table)
 
-    def is_of_building(self, name: str) -> bool:
-        """Whether a cause is worded in a record of building, loading or importing."""
-        return name in self._of_building
 
-    def is_unmarked_error(self, text: str) -> bool:
-        return any(find(message, text) for message in self._unmarked)
+def is_of_building(name: str) -> bool:
+    """An ordinary run's log needs no such cause, and is spared the reading of their files."""
+    return name not in table(False).worded
+
+
+def cause_named(name: str) -> Cause:
+    if not (cause := table(is_of_building(name)).worded.get(name)):
+        raise CannotRun(f"No cause in diagnosis/messages is named {name!r}.")
+    return cause
+
+
+def with_words(cause: Cause) -> Cause:
+    """One that has none shares those of the cause of its name."""
+    if not cause.why:
+        worded = cause_named(cause.name)
+        cause.why, cause.fix, cause.wider = worded.why, worded.fix, worded.wider
+        cause.tell, cause.kind = cause.tell or worded.tell, cause.kind or worded.kind
+        cause.settings = cause.settings or worded.settings
+    return cause
+
+
+def record_of(incident: Incident) -> tuple[Record, dict[str, str]] | None:
+    """With the parts of the message that vary."""
+    text = " ".join(incident.text.replace("this->", "").split())
+    for message, record in table(incident.step not in _OF_A_RUN).messages:
+        found = incident.step in record.step and find(message, text, incident.step == "run")
+        if found and (fit := record.fit(incident)):
+            return record, captured(message, found) | fit.words
+    return None
 
 
 def _precedence(known: tuple[Pattern, Record]) -> tuple[bool, int]:
@@ -81,19 +91,14 @@ def read_toml(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8"))
 
 
-@cache
-def table() -> Table:
-    records = []
-    for path in sorted(Path(__file__).parent.glob("messages/*.toml")):
-        document = read_toml(path)
-        shared = {"step": "run"} | {key: each for key, each in document.items() if key != "error"}
-        records += [_record(shared | written) for written in document["error"]]
-    return Table(records)
+def _records_in(path: Path) -> list[Record]:
+    shared: dict[str, Any] = {"step": "run"} | read_toml(path)
+    return [_record(shared | written) for written in shared.pop("error")]
 
 
 def _record(written: dict[str, Any]) -> Record:
     """A cause's keys may stand in the record, for its one cause or for all."""
-    if written["step"] not in ("run", "signal"):
+    if written["step"] not in _OF_A_RUN:
         written.setdefault("messages", "")  # any error of that step
     shared = {key: written.pop(key) for key in list(written) if key not in {*_OF_RECORD, "cause"}}
     listed = written.pop("cause", {"": {}})

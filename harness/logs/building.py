@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import islice
 from typing import Literal
 
@@ -24,6 +23,8 @@ Problem = Literal[
 AT_START: tuple[Problem, ...] = ("shared library", "loaded symbol", "module", "load", "import")
 
 _LOGGED_TOO = ("load", "shared library")  # glog reports no other kind
+
+_CRASH_REPORT = re.compile(r" *(?:\*\*\* (?:Aborted at|SIG|Check failure)|(?:PC: )?@ 0x)")
 
 _MOST_ERRORS = 200
 _FOLLOWING_LINES = 6
@@ -203,11 +204,6 @@ def surroundings(log: Log, error: BuildError) -> str:
     return "\n".join(line.quoted for line in near)
 
 
-@cache
-def _forms() -> list[tuple[Problem, re.Pattern[str]]]:
-    return [(problem, re.compile(form)) for problem, form in _FORMS]
-
-
 def _marked(lines: Sequence[Line]) -> Iterator[BuildError]:
     harmless: set[str] = set()
     for at, line in enumerate(lines):
@@ -222,10 +218,12 @@ def _marked(lines: Sequence[Line]) -> Iterator[BuildError]:
 
 def _error_at(lines: Sequence[Line], at: int) -> BuildError | None:
     text = re.sub(r"(?<=\S)[ \t]+", " ", lines[at].text)  # pasting changes the spacing
+    if _CRASH_REPORT.match(text):
+        return None
     if re.match(r" *(?:\d+ \| |-- |\S+ (?:warning|note|警告)[:\uff1a])|.*\(ignored\)$", text):
         return None
-    for problem, form in _forms():
-        if (found := form.search(text)) and (problem in _LOGGED_TOO or not lines[at].place):
+    for problem, form in _FORMS:  # compiled only now, which an ordinary run's log is spared
+        if (problem in _LOGGED_TOO or not lines[at].place) and (found := re.search(form, text)):
             named = found.groupdict().get
             number = named("line") or named("row")
             error = BuildError(

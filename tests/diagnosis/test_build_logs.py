@@ -14,7 +14,7 @@ from caffe_faults.catalogue.experiment.job import Job
 from caffe_faults.catalogue.experiment.outcome import perform
 from caffe_faults.catalogue.experiment.verdict import judge_trigger
 from caffe_faults.diagnosis.record import Incident
-from caffe_faults.diagnosis.table import table
+from caffe_faults.diagnosis.table import is_of_building, record_of
 from caffe_faults.logs.building import Problem
 
 _TEXT = Path(__file__).with_name("build_errors.txt").read_text("utf-8")
@@ -80,11 +80,11 @@ def test_a_build_failure_ends_in_status_1(cli):
 
 @pytest.mark.parametrize("problem", get_args(Problem))
 def test_every_problem_has_a_last_resort(problem):
-    assert table().record_of(Incident("new words", lambda _: None, step=problem))
+    assert record_of(Incident("new words", lambda _: None, step=problem))
 
 
 def about_building(catalogue):
-    return [f for f in catalogue.faults if f.record and table().is_of_building(f.record.name)]
+    return [f for f in catalogue.faults if f.record and is_of_building(f.record.name)]
 
 
 def test_real_compilers_errors_are_diagnosed(managed, catalogue, tmp_path):

@@ -6,13 +6,13 @@ import pytest
 from sample_logs import explain_text
 
 from caffe_faults.diagnosis.building import explain_errors
-from caffe_faults.diagnosis.table import table
+from caffe_faults.diagnosis.table import table, with_words
 from caffe_faults.logs.building import build_errors
 from caffe_faults.logs.log import read_log
 from caffe_faults.logs.patterns import Regex, compiled
 
-RECORDS = table().records
-CAUSES = [cause for record in RECORDS for cause in record.causes]
+RECORDS = table(False).records + table(True).records
+CAUSES = [with_words(cause) for record in RECORDS for cause in record.causes]
 HOLE = re.compile(r"\{(\w+)\}")
 CHECK_WORDS = {"left", "right", "ratio"}
 BUILD_WORDS = {"name", "file", "library", "package", "setting"}
