@@ -70,7 +70,7 @@ def check_plan(bench: Bench, report: Report, plan: Plan, steps: int | None = Non
             trial = run_trial(bench, report, plan, layout, room.share, steps)
             if learns:
                 report.step = "gradients"
-                check_wiring(bench, report, trial, layout.nets[0])
+                check_wiring(bench, report, trial, layout)
     finally:
         if plan.trains:
             size = trial.snapshot_size if trial else None

@@ -6,13 +6,13 @@ from typing import Any
 from ....diagnosis.losses import SATURATED
 from ....finding import Finding
 from ....job.bench import Bench
-from ....job.blame import job_death
+from ....job.layout import Layout
 from ....job.model import Net, Plan
 from ....job.report import Report
 from ....observed.job import NotFinite, RunawayLoss
 from ....reports.wording import listed
 from ....targets.running.run import Run
-from .passes import layer_by_layer
+from .passes import layer_by_layer, report_trial_death
 
 _GROWTH = 20  # times the first loss
 _LEAST_RUNAWAY = 20.0  # a loss that starts near 0 may grow many times over and be healthy
@@ -104,11 +104,13 @@ def _report_training(
         _report_flaw(report, net, flaw, course)
 
 
-def report_replay(bench: Bench, report: Report, plan: Plan, passes: int, replay: Run) -> None:
+def report_replay(
+    bench: Bench, report: Report, plan: Plan, layout: Layout, passes: int, replay: Run
+) -> None:
     """For gradient checks that died or had no finite loss: does the job, on the same batches?"""
     run = layer_by_layer(bench, plan, passes)
     if not run.ok:
-        report.keep(job_death(report.catalogue, plan, run), run)
+        report_trial_death(bench, report, plan, layout, run)
     elif origin := run.values.get("origin"):
         layer = plan.nets[0].layers[origin["layer"]]
         cause = f"Within {passes} batches, it is the first layer to make {origin['kind']}."

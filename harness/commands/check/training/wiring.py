@@ -6,7 +6,7 @@ import numpy as np
 
 from ....job import editing
 from ....job.bench import Bench
-from ....job.layout import NetLayout
+from ....job.layout import Layout, NetLayout
 from ....job.model import Net
 from ....job.report import Report
 from ....observed.job import InPlaceHarm
@@ -21,12 +21,12 @@ from .trial import ShortRun
 _MOST_CULPRITS = 3
 
 
-def check_wiring(bench: Bench, report: Report, trial: ShortRun, layout: NetLayout) -> None:
-    replay = _Replay(bench, trial, layout)
+def check_wiring(bench: Bench, report: Report, trial: ShortRun, layout: Layout) -> None:
+    replay = _Replay(bench, trial, layout.nets[0])
     in_place = [number for number, layer in enumerate(replay.net.layers) if layer.in_place]
     run = replay.examine(in_place or None, thorough=True)
     if not run.ok and not run.values.get("comparing"):
-        report_replay(bench, report, trial.plan, trial.passes, run)
+        report_replay(bench, report, trial.plan, layout, trial.passes, run)
         return
     if _differs(run):
         _report_in_place(report, replay, in_place)
@@ -40,7 +40,7 @@ def check_wiring(bench: Bench, report: Report, trial: ShortRun, layout: NetLayou
     else:
         report.leave_out("Whether every layer gets its gradient: the loss is not finite.")
         if run.ok and not report.failures:
-            report_replay(bench, report, trial.plan, trial.passes, run)
+            report_replay(bench, report, trial.plan, layout, trial.passes, run)
     report_differences(report, replay.net, replay.python_layers, run.values.get("differences", []))
     report.leave_out("The arithmetic of the C++ layers: `caffe-faults run` checks that.")
 
