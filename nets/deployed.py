@@ -15,7 +15,7 @@ LOAD = 'net = caffe.Net("net.prototxt", "model.caffemodel", caffe.TEST)'
 
 
 def weights() -> "list[NDArray[Any]]":
-    """Each row is one picture of a class, so a picture scores highest on its own class."""
+    """Each row is one image of a class, so an image scores highest on its own class."""
     templates = tiny.scaled(tiny.pictures(tiny.CLASSES, seed=7)[0]).reshape(tiny.CLASSES, -1)
     return [templates / 16, np.array([0.1, 0.2, 0.3])]
 
@@ -36,7 +36,7 @@ def net(batch: int = 3) -> str:
 
 
 def write(job: "Job", text: str = net()) -> "NDArray[Any]":
-    """net.prototxt, model.caffemodel, and batch.npy with a picture of each class, as returned."""
+    """net.prototxt, model.caffemodel, and batch.npy with an image of each class, as returned."""
     batch = tiny.scaled(tiny.pictures(tiny.CLASSES)[0])
     job.net(text)
     job.model("model.caffemodel", score=weights())
@@ -45,9 +45,9 @@ def write(job: "Job", text: str = net()) -> "NDArray[Any]":
 
 
 def through_transformer(job: "Job", settings: str) -> "tuple[NDArray[Any], NDArray[Any]]":
-    """The scores of a picture that caffe.io.Transformer prepared, and the picture as trained on.
+    """The scores of an image that caffe.io.Transformer prepared, and the image as trained on.
 
-    The script gets it as caffe.io.load_image gives pictures: HxWxC, RGB, from 0 to 1.
+    The script gets it as caffe.io.load_image gives images: HxWxC, RGB, from 0 to 1.
     """
     write(job, net(batch=1))
     picture = tiny.pictures(1)[0]

@@ -111,7 +111,7 @@ def varint(job: Job, *flags: str, statement: str = "") -> None:
 
 
 def grey_picture(job: Job, flag: str, *libraries: str) -> None:
-    """Decodes a picture of 3x2 pixels, as three channels if the flag asks for colour."""
+    """Decodes an image of 3x2 pixels, as three channels if the flag asks for colour."""
     job.write("grey.pgm", "P2 3 2 255 1 2 3 4 5 6\n")
     source = f"""
         #include <cstdio>

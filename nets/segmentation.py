@@ -1,4 +1,4 @@
-"""A two-class segmentation job: each 8x8 picture is bright on one side, which its mask marks."""
+"""A two-class segmentation job: each 8x8 image is bright on one side, which its mask marks."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def pictures() -> "tuple[NDArray[Any], NDArray[Any]]":
-    """Six 3x8x8 pictures and their 1x8x8 masks, as bytes. Half of all pixels are class 1."""
+    """Six 3x8x8 images and their 1x8x8 masks, as bytes. Half of all pixels are class 1."""
     masks = np.zeros((6, 1, 8, 8), np.uint8)
     masks[0::2, :, :, :4] = masks[1::2, :, :, 4:] = 1
     noise = np.random.RandomState(0).randint(-20, 21, (6, 3, 8, 8))

@@ -1,4 +1,4 @@
-"""The smallest job that learns: three classes of 8x8 pictures, through two layers."""
+"""The smallest job that learns: three classes of 8x8 images, through two layers."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,7 +47,7 @@ def classifier(
 
 
 def write(job: "Job", net: str = classifier(), **solver: Any) -> None:
-    """net.prototxt, solver.prototxt, and the pictures in whichever usual source the net names."""
+    """net.prototxt, solver.prototxt, and the images in whichever usual source the net names."""
     _write_pictures(job, net)
     job.net(net)
     job.solver(**solver)
@@ -63,7 +63,7 @@ def _write_pictures(job: "Job", net: str) -> None:
 
 
 def write_hdf5(job: "Job", count: int = 6, size: int = 8) -> None:
-    """train.h5 and train.txt, with scaled pictures."""
+    """train.h5 and train.txt, with scaled images."""
     images, labels = pictures(count, size)
     job.hdf5("train", data=scaled(images), label=labels)
 
@@ -83,7 +83,7 @@ def expect_validation(job: "Job", run: "Run") -> None:
 
 
 def expect_the_pictures(job: "Job", phase: str = "TRAIN") -> None:
-    """net.prototxt's first batch is the default pictures, scaled, with their labels."""
+    """net.prototxt's first batch is the default images, scaled, with their labels."""
     (images, labels), (data, seen) = pictures(), fed(job, phase=phase)
     job.expect_close(data, scaled(images), "the first batch")
     job.expect_close(seen.ravel(), labels, "its labels")

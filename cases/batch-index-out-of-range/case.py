@@ -1,6 +1,6 @@
 """BatchReindex picks samples by their place in the batch, as the first number of an ROI does.
 
-Data that is prepared ahead often holds each picture's number in the whole data set instead.
+Data that is prepared ahead often holds each image's number in the whole data set instead.
 BatchReindex checks it. The kernels of ROI layers do not, and read outside their maps.
 """
 
@@ -12,7 +12,7 @@ from caffe_faults.observed.data import WrongLabel
 
 fault = Fault(
     id="batch-index-out-of-range",
-    title="An ROI or an index names a picture that is not in its batch",
+    title="An ROI or an index names an image that is not in its batch",
     family="labels",
     source=Source("BatchReindexLayer::check_batch_reindex, src/caffe/layers"),
     record=Recorded("batch index"),
@@ -21,7 +21,7 @@ fault = Fault(
         Sign(
             WrongLabel,
             lambda label: label.meaning == "picture",
-            fix="Give the picture's place in its batch, counted from 0, "
+            fix="Give the image's place in its batch, counted from 0, "
             "and not its number in the data.",
         )
     ],

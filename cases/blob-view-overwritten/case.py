@@ -3,7 +3,7 @@
 from caffe_faults import Fault, Silent, Source
 from caffe_faults.nets import deployed
 
-ALL_THE_LAST = Silent("same-features", "Every stored result equals the last picture's")
+ALL_THE_LAST = Silent("same-features", "Every stored result equals the last image's")
 
 fault = Fault(
     id="blob-view-overwritten",
@@ -28,6 +28,6 @@ def features(job, keep):
         report(features=features)
     """)
     job.observe_close(
-        ALL_THE_LAST, run["features"], [right[-1]] * 3, "3 pictures have the last one's features"
+        ALL_THE_LAST, run["features"], [right[-1]] * 3, "3 images have the last one's features"
     )
     job.expect_close(run["features"], right, "the features")

@@ -4,7 +4,9 @@ from caffe_faults import Fault, Met, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import inputs, layer
 
-CONSTANT = Silent("wrong-gradient", "On the GPU, every element of an unlike pair is pushed alike")
+CONSTANT = Silent(
+    "wrong-gradient", "On the GPU, every element of a dissimilar pair is pushed equally"
+)
 
 
 def condition(scene):

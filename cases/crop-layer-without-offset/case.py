@@ -4,7 +4,9 @@ from caffe_faults import Fault, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import conv, inputs, layer
 
-SHIFTED = Silent("shifted", "The output has the right size, and lies down and right of the truth")
+SHIFTED = Silent(
+    "shifted", "The output has the right size, and lies down and right of the ground truth"
+)
 
 fault = Fault(
     id="crop-layer-without-offset",

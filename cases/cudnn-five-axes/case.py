@@ -1,4 +1,4 @@
-"""Caffe's own layers take any number of axes. Those that it gives to cuDNN take pictures only.
+"""Caffe's own layers take any number of axes. Those that it gives to cuDNN take images only.
 
 So a net for video or volumes that runs on one build stops on the next, in either mode.
 """

@@ -1,12 +1,12 @@
 """The cuDNN pooling layer tells cuDNN its window once, at set-up. A global one's window changes.
 
-On larger pictures it then averages only their top left corner.
+On larger images it then averages only their top left corner.
 """
 
 from caffe_faults import Fault, Met, Silent, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
-CORNER = Silent("corner", "After a reshape, global average pooling sees only part of each picture")
+CORNER = Silent("corner", "After a reshape, global average pooling sees only part of each image")
 
 
 def condition(scene):
@@ -23,7 +23,7 @@ fault = Fault(
     title="cuDNN's global average pooling keeps its first size after a reshape",
     family="caffe-bugs",
     source=Source("CuDNNPoolingLayer::Reshape, src/caffe/layers/cudnn_pooling_layer.cpp"),
-    cause="The window that cuDNN is given is that of the pictures that the net was set up with.",
+    cause="The window that cuDNN is given is that of the images that the net was set up with.",
     fix="Set engine: CAFFE in the layer's pooling_param.",
     needs=[needs.cudnn_engine],
     condition=condition,

@@ -4,7 +4,7 @@ from caffe_faults import Fault, Silent, Source
 from caffe_faults.nets import deployed, tiny
 from caffe_faults.nets.layers import dense, lmdb_feed
 
-IGNORED = Silent("input-ignored", "The results have nothing to do with the pictures given")
+IGNORED = Silent("input-ignored", "The results have nothing to do with the images given")
 
 fault = Fault(
     id="data-layer-overwrites-input",
@@ -34,5 +34,5 @@ def training_net(job, net, start):
         report(scores=net.blobs["score"].data)
     """)
     from_database = deployed.scores(tiny.scaled(stored))
-    job.observe_close(IGNORED, run["scores"], from_database, "it scores the database's pictures")
+    job.observe_close(IGNORED, run["scores"], from_database, "it scores the database's images")
     deployed.expect_scores(job, run, batch)

@@ -13,17 +13,17 @@ def channels_last(records):
     ):
         yield Met(
             culprit=records.first,
-            cause=f"It is {'x'.join(map(str, shapes[0]))}, as channels x height x width. A picture "
+            cause=f"It is {'x'.join(map(str, shapes[0]))}, as channels x height x width. An image "
             f"3 pixels wide with {shapes[0][0]} channels is an HxWxC array that was stored as it "
             "was.",
-            fix="Transpose each picture to CxHxW before making its Datum.",
+            fix="Transpose each image to CxHxW before making its Datum.",
             inferred=True,
         )
 
 
 fault = Fault(
     id="datum-stored-hwc",
-    title="Pictures are stored as height x width x channels",
+    title="Images are stored as height x width x channels",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/4487"),
     record=Recorded("channels last"),

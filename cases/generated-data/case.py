@@ -69,7 +69,7 @@ def image_list(job, draw, name):
         job.write(f"{name}/{number}.png", job.png(picture))
     folder = "" if "root_folder" in fields else f"{name}/"
     job.write(f"{name}.txt", "".join(f"{folder}{n}.png {x}\n" for n, x in enumerate(labels)))
-    if draw.maybe(3):  # plain pictures stay plain, however they are resized
+    if draw.maybe(3):  # plain images stay plain, however they are resized
         fields |= {"new_height": draw.between(2, 5), "new_width": draw.between(2, 5)}
         for number, picture in enumerate(pictures):
             job.write(f"{name}/{number}.png", job.png(picture * 0 + picture[:, :1, :1]))
@@ -246,7 +246,7 @@ def windows(job, mean_file):
 
 
 def is_window(sample, pixels, left, top):
-    """Zero beyond the picture. The layer takes a pixel more and resizes, so one may be off."""
+    """Zero beyond the image. The layer takes a pixel more and resizes, so one may be off."""
     channel, row, column = np.indices(sample.shape)
     row, column = row + top - 2, column + left - 2
     picture = 40 + 20 * channel + 5 * row + 7 * column

@@ -10,7 +10,7 @@ ONE_CHANNEL = Silent("unchecked", "NVIDIA's fork trains on, with two channels of
 
 fault = Fault(
     id="grey-image-in-colour-lmdb",
-    title="One encoded picture is grey and the others are colour",
+    title="One encoded image is grey and the others are colour",
     family="data",
     source=Source("https://github.com/weiliu89/caffe/issues/110"),
     record=Recorded("mixed channels"),
@@ -32,5 +32,5 @@ def record_40(job, channels, force):
     tiny.write(job, tiny.classifier(lmdb_feed(transform=f"scale: 0.00390625 {force}")))
     seen, grey = tiny.fed(job, batches=7)[0][40] * 256, images[40, 0]
     written = [np.array_equal(channel, grey) for channel in seen]
-    job.observe(ONE_CHANNEL, written == [True, False, False], "only channel 0 holds the picture")
+    job.observe(ONE_CHANNEL, written == [True, False, False], "only channel 0 holds the image")
     job.expect_close(seen, [grey] * 3, "record 40")

@@ -1,4 +1,4 @@
-"""HDF5Output makes its two datasets anew in each forward pass, and HDF5 refuses a name twice."""
+"""HDF5Output makes its two datasets again in each forward pass, and HDF5 refuses a name twice."""
 
 from caffe_faults import Fault, Met, Recorded, Source, needs
 from caffe_faults.nets import tiny

@@ -32,5 +32,5 @@ def words(job, names):
     job.write("train.txt", "".join(f"{path} {names[label]}\n" for path, label in entries))
     tiny.write(job, tiny.classifier(image_feed()))
     seen = tiny.fed(job)[1]
-    job.observe_close(ALL_ZERO, seen, 0, "pictures of 3 classes all have label 0")
+    job.observe_close(ALL_ZERO, seen, 0, "images of 3 classes all have label 0")
     job.expect_close(seen, labels, "the labels")

@@ -1,4 +1,4 @@
-"""ImageData shapes a batch after its first picture, and resizes only when told to."""
+"""ImageData shapes a batch after its first image, and resizes only when told to."""
 
 from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import tiny
@@ -6,7 +6,7 @@ from caffe_faults.nets.layers import image_feed
 
 fault = Fault(
     id="image-sizes-differ",
-    title="The listed pictures differ in size",
+    title="The listed images differ in size",
     family="data",
     source=Source("the checks in DataTransformer::Transform, src/caffe/data_transformer.cpp"),
     record=Recorded("mixed sizes"),

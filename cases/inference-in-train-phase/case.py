@@ -4,7 +4,7 @@ from caffe_faults import Fault, Silent, Source
 from caffe_faults.nets import deployed
 from caffe_faults.nets.layers import dense, inputs, layer
 
-RANDOM = Silent("random-results", "The same picture gives another result each time")
+RANDOM = Silent("random-results", "The same image gives another result each time")
 
 fault = Fault(
     id="inference-in-train-phase",

@@ -5,7 +5,7 @@ from caffe_faults.nets import deployed
 
 fault = Fault(
     id="input-array-does-not-fit-blob",
-    title="A picture is copied into a blob of another shape",
+    title="An image is copied into a blob of another shape",
     family="python",
     source=Source("https://github.com/BVLC/caffe/issues/4480"),
     record=Recorded("array for blob"),

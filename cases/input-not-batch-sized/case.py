@@ -5,7 +5,7 @@ from caffe_faults.nets import deployed
 
 fault = Fault(
     id="input-not-batch-sized",
-    title="forward() gets fewer pictures than the net's batch",
+    title="forward() gets fewer images than the net's batch",
     family="python",
     source=Source("the check in _Net_forward, python/caffe/pycaffe.py"),
     record=Recorded("other batch"),

@@ -1,4 +1,4 @@
-"""With pictures and labels in layers of their own, nothing ties the two batch sizes together."""
+"""With images and labels in layers of their own, nothing ties the two batch sizes together."""
 
 from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import tiny

@@ -9,7 +9,7 @@ BACKGROUND = Silent("all-background", "The loss falls well, and every pixel is c
 
 fault = Fault(
     id="label-mask-scaled",
-    title="The masks' data layer has the pictures' scale",
+    title="The masks' data layer has the images' scale",
     family="labels",
     source=Source("SoftmaxWithLossLayer::Forward_cpu, src/caffe/layers/softmax_loss_layer.cpp"),
     cause="transform_param was copied to the layer that reads the masks, so class numbers become "

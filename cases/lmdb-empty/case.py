@@ -11,7 +11,7 @@ from caffe_faults.observed.data import Records
 
 def has_none(records):
     if records.layer.type == "Data" and not records.count:
-        fix = "Convert the data again, and check that its pictures were found."
+        fix = "Convert the data again, and check that its images were found."
         yield Met(cause=f"{records.source} is empty.", fix=fix)
 
 

@@ -21,4 +21,4 @@ def colour(job, load):
     picture = tiny.pictures()[0][0]
     job.write("picture.png", job.png(picture))
     run = job.python(f"import skimage.io\nreport(picture={load})")
-    job.expect_close(run["picture"], picture[::-1].transpose(1, 2, 0) / 255, "the picture, as RGB")
+    job.expect_close(run["picture"], picture[::-1].transpose(1, 2, 0) / 255, "the image, as RGB")

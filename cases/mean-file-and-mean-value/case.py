@@ -1,4 +1,4 @@
-"""A data layer subtracts one mean: a picture, or a number for each channel."""
+"""A data layer subtracts one mean: an image, or a number for each channel."""
 
 from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import lazy_numpy as np

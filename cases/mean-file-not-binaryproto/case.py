@@ -18,7 +18,7 @@ def edits(job):
 
 fault = Fault(
     id="mean-file-not-binaryproto",
-    title="mean_file is a .npy file or a picture",
+    title="mean_file is a .npy file or an image",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/2772"),
     record=Recorded("mean not binaryproto"),

@@ -7,7 +7,7 @@ from caffe_faults.nets.layers import lmdb_feed
 
 fault = Fault(
     id="mean-file-size-differs",
-    title="The mean file has another size than the pictures",
+    title="The mean file has another size than the images",
     family="data",
     source=Source("https://github.com/BVLC/caffe/issues/4113"),
     record=Recorded("mean size"),

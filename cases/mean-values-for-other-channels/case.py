@@ -16,7 +16,7 @@ def edits(job):
 
 fault = Fault(
     id="mean-values-for-other-channels",
-    title="Three mean values are given for grey pictures",
+    title="Three mean values are given for grey images",
     family="data",
     source=Source("https://github.com/weiliu89/caffe/issues/723"),
     record=Recorded("mean channels"),

@@ -17,7 +17,7 @@ def mirrored_apart(scene):
                     each,
                     "transform_param.mirror",
                     cause=f"The masks come from a layer of their own, {masks.name}, and each data "
-                    "layer draws its own flips, so half the masks do not fit their pictures.",
+                    "layer draws its own flips, so half the masks do not fit their images.",
                     fix="Remove mirror, and flip each pair when the data is written.",
                 )
 
@@ -29,10 +29,10 @@ def edits(job):
 
 fault = Fault(
     id="mirror-splits-picture-from-mask",
-    title="Pictures and masks are mirrored by separate data layers",
+    title="Images and masks are mirrored by separate data layers",
     family="labels",
     source=Source("DataTransformer::InitRand, src/caffe/data_transformer.cpp"),
-    cause="mirror, like a random crop_size, is decided anew in each layer.",
+    cause="mirror, like a random crop_size, is decided separately in each layer.",
     fix="Remove mirror from both layers, and augment before storing or in one Python layer.",
     symptoms=[MISALIGNED],
     signs=[Sign(Scene, mirrored_apart)],

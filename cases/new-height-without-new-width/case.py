@@ -1,4 +1,4 @@
-"""ImageData resizes to a fixed size or not at all. It cannot keep a picture's proportions."""
+"""ImageData resizes to a fixed size or not at all. It cannot keep an image's proportions."""
 
 from caffe_faults import Fault, Recorded, SetField, Source, guessed, needs
 from caffe_faults.nets import tiny

@@ -48,7 +48,7 @@ def budget_and_ballast(job, via):
 
 
 def train(job, name, batch, via, budget=None, ballast=""):
-    # Tiny pictures are enlarged inside the net, so that the data itself takes no room.
+    # Tiny images are enlarged inside the net, so that the data itself takes no room.
     enlarge = f"num_output: 1 kernel_size: {SIZE // 8} stride: {SIZE // 8}"
     job.net(
         hdf5_feed(batch=batch),

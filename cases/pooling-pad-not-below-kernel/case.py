@@ -1,4 +1,4 @@
-"""With as much padding as its kernel, a pooling's first window would hold none of the picture."""
+"""With as much padding as its kernel, a pooling's first window would hold none of the image."""
 
 from caffe_faults import Fault, Recorded, SetField, Source, guessed
 from caffe_faults.nets import logged, tiny

@@ -22,7 +22,7 @@ def condition(scene):
 
 fault = Fault(
     id="pooling-stride-above-kernel",
-    title="Pooling with a stride above its kernel gets a window outside the picture",
+    title="Pooling with a stride above its kernel gets a window outside the image",
     family="caffe-bugs",
     source=Source("https://github.com/BVLC/caffe/issues/6942"),
     cause="The output size is rounded up, so the last window starts past the edge and is empty.",

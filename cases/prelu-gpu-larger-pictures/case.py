@@ -17,7 +17,7 @@ def condition(scene):
 
 fault = Fault(
     id="prelu-gpu-larger-pictures",
-    title="PReLU overruns a buffer on the GPU after the net is reshaped to larger pictures",
+    title="PReLU overruns a buffer on the GPU after the net is reshaped to larger images",
     family="caffe-bugs",
     source=Source("backward_buff_ in PReLULayer::LayerSetUp, src/caffe/layers/prelu_layer.cpp"),
     record=Recorded("prelu overrun"),

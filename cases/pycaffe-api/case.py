@@ -185,7 +185,7 @@ def resizing_and_oversampling(job):
         report(crops=caffe.io.oversample(list(pictures), (2, 3)))
     """)
     job.expect_close(np.concatenate(run["ramps"]), [13.5] * 8, "the middle of a stretched ramp")
-    job.expect_close(run["plain"], np.full((3, 4, 3), 7), "a plain picture, resized")
+    job.expect_close(run["plain"], np.full((3, 4, 3), 7), "a plain image, resized")
     corners = [(0, 0), (0, 4), (4, 0), (4, 4), (2, 2)]
     pictures = np.arange(2 * 6 * 7 * 2).reshape(2, 6, 7, 2)
     crops = [
@@ -194,7 +194,7 @@ def resizing_and_oversampling(job):
         for step in (1, -1)
         for top, left in corners
     ]
-    job.expect_close(run["crops"], crops, "the ten crops of each picture", 0)
+    job.expect_close(run["crops"], crops, "the ten crops of each image", 0)
 
 
 @check.case(devices=["cpu"], needs=[needs.call("caffe.NetSpec"), needs.layer("Silence")])

@@ -3,14 +3,14 @@
 from caffe_faults import Fault, Silent, Source
 from caffe_faults.nets import deployed, tiny
 
-BLACK = Silent("same-answer", "Every picture gets the same class, with nearly the same scores")
+BLACK = Silent("same-answer", "Every image gets the same class, with nearly the same scores")
 
 fault = Fault(
     id="raw-scale-missing",
-    title="Pictures from 0 to 1 are given to a model trained on 0 to 255",
+    title="Images from 0 to 1 are given to a model trained on 0 to 255",
     family="python",
     source=Source("Transformer.set_raw_scale, python/caffe/io.py"),
-    cause="The mean is in 0..255 and the picture is not, so the mean is all that the net sees.",
+    cause="The mean is in 0..255 and the image is not, so the mean is all that the net sees.",
     fix='Call transformer.set_raw_scale("data", 255), or give raw_scale=255 to caffe.Classifier.',
     symptoms=[BLACK],
 )
@@ -23,5 +23,5 @@ SWAP = 'transformer.set_channel_swap("data", (2, 1, 0))'
 def transformer(job, settings):
     scores, picture = deployed.through_transformer(job, settings)
     dark = deployed.scores(tiny.scaled(picture / 255))
-    job.observe_close(BLACK, scores, dark, "it scores a picture 255 times darker")
+    job.observe_close(BLACK, scores, dark, "it scores an image 255 times darker")
     job.expect_close(scores, deployed.scores(tiny.scaled(picture)), "the scores")

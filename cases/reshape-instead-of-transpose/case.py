@@ -7,11 +7,11 @@ SCRAMBLED = Silent("scrambled", "The shapes fit, and the predictions are no bett
 
 fault = Fault(
     id="reshape-instead-of-transpose",
-    title="A picture is reshaped, not transposed, to channels first",
+    title="An image is reshaped, not transposed, to channels first",
     family="python",
     source=Source("Transformer.set_transpose, python/caffe/io.py"),
     cause="Reshaping H x W x C to C x H x W gives the right shape and the wrong pixels.",
-    fix="Use picture.transpose(2, 0, 1).",
+    fix="Use image.transpose(2, 0, 1).",
     symptoms=[SCRAMBLED],
 )
 

@@ -52,7 +52,7 @@ fault = Fault(
 
 @fault.case(trigger=dict(transform=""), fixes={"same": dict(transform=CENTRED)})
 def no_transform(job, transform):
-    job.lmdb("val_lmdb", *tiny.pictures())  # the training pictures, so the losses must agree
+    job.lmdb("val_lmdb", *tiny.pictures())  # the training images, so the losses must agree
     feeds = lmdb_feed(phase="TRAIN") + lmdb_feed("val_lmdb", 6, transform, "TEST", "feed_val")
     tiny.write(job, tiny.classifier(feeds), **tiny.VALIDATE)
     run = job.python("""

@@ -1,4 +1,4 @@
-"""A mean picture has the stored pictures' size, and the net's input has the crop's."""
+"""A mean image has the stored images' size, and the net's input has the crop's."""
 
 from caffe_faults import Fault, Recorded, Source
 from caffe_faults.nets import lazy_numpy as np
@@ -6,7 +6,7 @@ from caffe_faults.nets import tiny
 
 fault = Fault(
     id="transformer-mean-shape",
-    title="Transformer.set_mean gets a mean picture of another size",
+    title="Transformer.set_mean gets a mean image of another size",
     family="python",
     source=Source("https://github.com/BVLC/caffe/issues/2075", fix_confirmed=True),
     record=Recorded("transformer mean"),

@@ -90,7 +90,7 @@ own_memory = Need(
     "an integrated one, such as a Jetson's, shares the system's, so use --caffe emulated-gpu",
 )
 whole_card = Need(
-    "leave to fill the GPU's memory",
+    "permission to fill the GPU's memory",
     lambda target: os.environ.get("CAFFE_FAULTS_FILL_GPU") == "1",
     "set CAFFE_FAULTS_FILL_GPU=1, without -n, on a card that nothing else uses",
 )

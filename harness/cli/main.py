@@ -22,7 +22,7 @@ COMMANDS = {
     "show": "describe one fault, or write its reproducer",
     "doctor": "describe a Caffe and flag what is inconsistent in it",
     "diagnose": "explain a log, a DIGITS job folder, or how -- COMMAND ends",
-    "check": "find now what would kill or spoil a training or test job later",
+    "check": "find what would crash a training or test job later, or make it wrong",
     "reduce": "shrink a failing job to a small reproducer",
     "trace": "follow a job's numbers, layer by layer, to where they first go wrong",
     "build": "make a managed build ahead of time",

@@ -119,7 +119,7 @@ class Database(Dataset):
                 group = Group.of_wrong_file(survey.records + row, name(row), wrong)
                 survey.add_defect(wrong.found, group)
             elif picture.dtype != np.uint8:
-                defect(row, "depth", f"is a picture of {8 * picture.itemsize} bits")
+                defect(row, "depth", f"is an image of {8 * picture.itemsize} bits")
             else:
                 survey.add_shape(picture.shape, survey.records + row, name(row))
                 if wants_values:

@@ -44,7 +44,7 @@ class ImageList(Dataset):
         return f"line {number + 1}: {quoted(line)}"
 
     def write_numbered(self, param: Any, folder: Path) -> None:
-        """Every line names one dot of a picture, which is quick to read."""
+        """Every line names one dot of an image, which is quick to read."""
         (folder / "dot.pgm").write_bytes(b"P5 1 1 255 \0")
         with open(folder / "numbered.txt", "w") as out:
             out.writelines(f"dot.pgm {number}\n" for number in range(self.count()))
@@ -66,7 +66,7 @@ class ImageList(Dataset):
             return None
 
     def _look_at(self, line: bytes) -> tuple[bytes, tuple[int, ...] | WrongFile | None]:
-        """Its picture's shape, or what is there instead."""
+        """Its image's shape, or what is there instead."""
         data = self._read(line)
         if data is None:
             return line, None
@@ -83,10 +83,10 @@ class ImageList(Dataset):
             return Group(number, name, f"names no file that can be read: {quoted(line)}")
         seen = MissingPicture(self._param, bool(self._root and self._read(line, b"/")))
         trait = f"names {quoted(self._root + path)}, which is no file that can be read"
-        fix = "Put the picture there, as seen from the working folder, or correct the line"
+        fix = "Put the image there, as seen from the working folder, or correct the line"
         fix += " or root_folder." if self._root else "."
         if not line.strip():
-            trait, fix = "is blank, and Caffe takes it for a picture's name", "Remove the line."
+            trait, fix = "is blank, and Caffe takes it for an image's name", "Remove the line."
         elif path.startswith(codecs.BOM_UTF8):
             trait, fix = "starts with a byte-order mark", "Remove the mark."
         return Group(number, name, trait, fix=fix, seen=seen)

@@ -1,4 +1,4 @@
-"""Decodes pictures with the library that Caffe uses, on every core."""
+"""Decodes images with the library that Caffe uses, on every core."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +17,7 @@ _SILENT = 0
 
 
 def decode(data: bytes, flag: int) -> "np.ndarray | None":
-    """CxHxW, or None where it is not a picture."""
+    """CxHxW, or None where it is not an image."""
     import cv2
 
     getattr(cv2.utils, "logging", cv2).setLogLevel(_SILENT)  # it has moved between releases

@@ -219,9 +219,9 @@ def _how_to_tell(suspect: Suspect, has_rivals: bool) -> str | None:
     tell = suspect.tell or (fault.tell_apart if fault and not suspect.shown else None)
     hints = [printable(tell)] if tell else []
     if wanted := [example_line(line) for line in unseen if isinstance(line, str)]:
-        hints.append(f"This log does not show {' or '.join(wanted)}, which would bear it out.")
+        hints.append(f"This log does not show {' or '.join(wanted)}, which would confirm it.")
     elif unseen:
-        hints.append("The whole log would bear it out or rule it out.")
+        hints.append("The whole log would confirm it or rule it out.")
     elif has_rivals and not hints:
         compare = f"Compare with `caffe-faults show {fault.id}`, or try" if fault else "Try"
         hints.append(f"{compare} the fix.")

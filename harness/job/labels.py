@@ -20,7 +20,7 @@ class LabelUse:
     ignored: int | None
     writer: int | None  # the number of the layer that makes the values
     top: int  # and which of its tops has them
-    pictures: str | None = None  # for numbers of pictures in a batch: the blob that holds those
+    pictures: str | None = None  # for numbers of images in a batch: the blob that holds those
     in_boxes: bool = False  # they are the classes of boxes, inside a fork's own records
     background: int | None = None  # a class that no box may have
 
@@ -75,7 +75,7 @@ def _box_classes(layout: NetLayout, number: int) -> Iterator[LabelUse]:
 
 
 def _picture_numbers(layout: NetLayout, number: int) -> Iterator[LabelUse]:
-    """An ROI starts with the number of its picture, and BatchReindex takes only such numbers."""
+    """An ROI starts with the number of its image, and BatchReindex takes only such numbers."""
     net, layer = layout.net, layout.net.layers[number]
     _, meaning = layer.record.labels or (0, None)
     if len(layer.param.bottom) < 2 or not meaning:

@@ -30,7 +30,7 @@ class Tally:
         return self.use.in_boxes
 
     def add_batch(self, labels: NDArray[Any], name_of: Callable[[int], str], pictures: int) -> None:
-        """A Python data layer may give more pictures than it declared at set-up."""
+        """A Python data layer may give more images than it declared at set-up."""
         if self.use.pictures and not self.first_offence:
             self.use = replace(self.use, classes=pictures)
         self.add(labels, name_of)

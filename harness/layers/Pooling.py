@@ -48,7 +48,7 @@ def pooling(x: Array, pool: str = "MAX", with_mask: bool = False, **settings: Va
             raise Invalid
         overhang = 0 if settings.get("round_mode") == "FLOOR" else stride - 1
         starts = np.arange(-pad, side + pad - kernel + overhang + 1, stride)
-        starts = starts[starts < side]  # every window holds some of the picture
+        starts = starts[starts < side]  # every window holds some of the image
         outputs.append(len(starts))
         areas.append(np.minimum(starts + kernel, side + pad) - starts)  # padding counts
     inside = windows(sides, outputs, geometry).sum(1)

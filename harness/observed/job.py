@@ -15,7 +15,7 @@ class LeftOut(AtLayer):
 
 
 class EmptyOutput(AtLayer):
-    """The net sets up, and a picture shrinks to nothing here."""
+    """The net sets up, and an image shrinks to nothing here."""
 
 
 class NotFinite(AtLayer):

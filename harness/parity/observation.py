@@ -162,7 +162,7 @@ def python_path(net: Any, folder: Path | None) -> list[Path]:
 
 
 def _spatial_scale(net: Any) -> float:
-    """How many cells of a map make a pixel of the picture that ROIs are measured in."""
+    """How many cells of a map make a pixel of the image that ROIs are measured in."""
     settings = (value for layer in net.layer for _, value in layer.ListFields())
     scales = (getattr(each, "spatial_scale", None) for each in settings)
     return float(next((scale for scale in scales if isinstance(scale, float) and scale > 0), 1))

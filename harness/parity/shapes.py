@@ -13,7 +13,7 @@ def input_shapes(net: Any) -> dict[str, Shape]:
 
 
 def twins(net: Any) -> dict[str, Any]:
-    """The net with a larger batch, and with larger pictures, where it has those."""
+    """The net with a larger batch, and with larger images, where it has those."""
     first = next(iter(input_shapes(net).values()), ())
     found = {}
     if first:

@@ -78,7 +78,7 @@ def _summary(report: RunReport, width: int) -> Iterator[RenderableType]:
     if any(result.ran for result in report.results):
         yield fault_table(report, width)
     if skips := skips_by_reason(report):
-        yield Text("Skipped, which is not passed:", "bold")
+        yield Text("Skipped (a skip is not a pass):", "bold")
     for skip in skips:
         yield _indented(skip.reason)
         yield _indented(f"{len(skip.results)} skipped: {skip.who}", 4, "dim")

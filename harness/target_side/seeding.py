@@ -10,7 +10,7 @@ if MYPY:
 
 CLASSES = 3
 _FLAGS = [0, 0, 1, 1, 1, 0, 1, 1]  # as T x 2 sequence markers: both sequences start afresh
-# Left, top, right and bottom, as shares of the picture: all of it, a point, a wide and a tall one.
+# Left, top, right and bottom, as shares of the image: all of it, a point, a wide and a tall one.
 _REGIONS = [[0, 0, 1, 1], [0.5, 0.5, 0.5, 0.5], [0.1, 0.3, 1, 0.6], [0.3, 0, 0.55, 1]]
 
 
@@ -30,7 +30,7 @@ def _corners(name, count):
 
 def _rois(name, count, pictures, height, width):
     # type: (str, int, int, float, float) -> Any
-    """Rows of a picture's number and the corners, in pixels."""
+    """Rows of an image's number and the corners, in pixels."""
     corners = np.vstack([np.array(_REGIONS), _corners(name, count)])[:count]
     pixels = np.round(corners * np.maximum([width - 1, height - 1] * 2, 0))
     return np.column_stack([np.arange(count)[::-1] % pictures, pixels])
@@ -38,14 +38,14 @@ def _rois(name, count, pictures, height, width):
 
 def _objects(salt, count, pictures):
     # type: (str, int, int) -> tuple[Any, Any, Any]
-    """Each one's picture, class and corners. Class 0 is the background."""
+    """Each one's image, class and corners. Class 0 is the background."""
     rows = np.arange(count)
     return rows * pictures // count, 1 + rows % (CLASSES - 1), _corners("objects" + salt, count)
 
 
 def _boxes(salt, count, pictures):
     # type: (str, int, int) -> Any
-    """Ground truth: picture, class, instance, corners, and whether it is difficult."""
+    """Ground truth: image, class, instance, corners, and whether it is difficult."""
     picture, label, corners = _objects(salt, count, pictures)
     rows = np.arange(count)
     return np.column_stack([picture, label, rows, corners, rows == count - 1])
@@ -53,7 +53,7 @@ def _boxes(salt, count, pictures):
 
 def _detections(salt, count, pictures):
     # type: (str, int, int) -> Any
-    """Picture, class, score and corners: each object is found twice, well or badly."""
+    """Image, class, score and corners: each object is found twice, well or badly."""
     picture, label, corners = _objects(salt, (count + 1) // 2, pictures)
     random, twice = generator("detections" + salt), np.arange(count) // 2
     errors = random.uniform(-1, 1, (count, 4)) * np.resize([0.03, 0.13, 0.1], count)[:, None]
@@ -69,7 +69,7 @@ def _priors(salt, count):
 
 def _box_table(salt, shape, height, width):
     # type: (str, Any, float, float) -> Any
-    """For each picture, a row of the count and the row's length, then x, y, w, h, 0, class."""
+    """For each image, a row of the count and the row's length, then x, y, w, h, 0, class."""
     table, count = np.zeros(shape), shape[2] - 1
     for number, rows in enumerate(table[:, 0]):
         corners = _corners("table%d%s" % (number, salt), count) * ([width, height] * 2)
@@ -81,7 +81,7 @@ def _box_table(salt, shape, height, width):
 
 def input_values(name, shape, first=(1, 1, 1, 1), scale=1.0, salt=""):
     # type: (str, tuple[int, ...], tuple[int, ...], float, str) -> Any
-    """`first` is the shape of the net's pictures or maps, whose pixels are 1 / `scale` wide."""
+    """`first` is the shape of the net's images or maps, whose pixels are 1 / `scale` wide."""
     count = int(np.prod(shape))
     pictures, (height, width) = first[0], np.array((1, 1) + first)[-2:] / scale
     if name.startswith("rois") and count == 5 * shape[0]:

@@ -70,7 +70,7 @@ def write_list(job, text, settings="batch_size: 2"):
         (np.zeros((3, 9, 8), "uint8"), 0, "is 3x9x8. It is the only one"),
         (np.zeros((1, 8, 8), "uint8"), 0, "The usual record is 3x8x8"),
         (np.full((3, 8, 8), np.nan), 0, "NaN"),
-        (b"not a picture", 0, "is text, and not a picture"),
+        (b"not a picture", 0, "is text, and not an image"),
     ],
 )
 def test_the_last_record_is_named(job, only_finding, picture, label, said):

@@ -125,7 +125,7 @@ def test_an_rois_picture_is_not_called_a_label(job, only_finding):
     regions(job, picture=50)
     finding = only_finding()
     assert finding.fault == "batch-index-out-of-range"
-    assert "row 7 of rois" in str(finding.culprit) and "picture 50 of a batch of 2" in finding.cause
+    assert "row 7 of rois" in str(finding.culprit) and "image 50 of a batch of 2" in finding.cause
 
 
 @pytest.mark.parametrize(("picture", "faults"), [(1, []), (2, ["batch-index-out-of-range"])])

@@ -219,7 +219,7 @@ def test_a_net_that_cannot_be_used_is_named_and_passed_over(run, tmp_path):
     own = run("own-Cube or uncovered", "--layers-from=nets", env={"COLUMNS": "500"})
     assert "good.prototxt, layer : output top0" in own.results["Cube", "cpu"]["numbers"]
     for name, (_, why) in nets.items():
-        assert (f"{name}.prototxt was passed over: {why or ''}" in own.out) == bool(why)
+        assert (f"{name}.prototxt was skipped: {why or ''}" in own.out) == bool(why)
 
 
 def test_a_path_that_does_not_exist_is_refused(cli):

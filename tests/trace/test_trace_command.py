@@ -84,6 +84,6 @@ def test_the_page_plots_errors_against_the_tolerance(job, trace, gains, browser,
     save_page(trace(tmp_path / "kept", model="net.prototxt"), "net", tmp_path / "page.html")
     page = browser.new_page()
     page.goto((tmp_path / "page.html").as_uri())
-    assert page.inner_text("h1") == "The two sides differ in gain."
+    assert page.inner_text("h1") == "The two targets differ in gain."
     wrong, heir = (dot.bounding_box()["y"] for dot in page.locator("g.series0 circle").all())
     assert wrong < page.locator("line.limit").bounding_box()["y"] < heir

@@ -57,7 +57,7 @@ def test_the_seed_chooses_the_inputs(job, trace):
         (None, "last.npy", "is 4x4x3, and the input data is 5x3x4x4.*channels before"),
         ("picture", "last.npy", "no input named picture. Its inputs are data"),
         (None, "objects.npy", "not a whole .npy file of numbers"),
-        (None, "net.prototxt", "does not decode as a picture"),
+        (None, "net.prototxt", "does not decode as an image"),
         (None, "missing.png", "No such file"),
     ],
 )

@@ -78,7 +78,7 @@ class Inputs:
         self.write(name, fields_text(**fields))
 
     def datum(self, image: "ArrayLike", label: int = 0) -> bytes:
-        """A record from a CxHxW array, or from the bytes of an encoded picture."""
+        """A record from a CxHxW array, or from the bytes of an encoded image."""
         if int(label) != float(label):
             raise ValueError(f"A record's label is a whole number, not {label}. Use hdf5().")
         datum = self.target.schema.message("Datum")(label=int(label))
@@ -157,13 +157,13 @@ class Inputs:
         np.save(self.path(name), values)
 
     def png(self, image: "ArrayLike") -> bytes:
-        """A CxHxW array of bytes, or of uint16, as an encoded picture."""
+        """A CxHxW array of bytes, or of uint16, as an encoded image."""
         import cv2
 
         array = _image(image)
         if array.dtype != "uint16":
             if not (array.clip(0, 255).round() == array).all():
-                raise ValueError("A picture's pixels are whole numbers from 0 to 255.")
+                raise ValueError("An image's pixels are whole numbers from 0 to 255.")
             array = array.astype("uint8")
         return bytes(cv2.imencode(".png", array.transpose(1, 2, 0))[1].tobytes())
 

@@ -48,5 +48,5 @@ def judge_trigger(
     if not run.errors:
         return Judgement("unexpected", f"{run.ending}, which is not a declared symptom")
     if fixed_form_passes():
-        return Judgement("different-symptom", "an undeclared error, and the fixed form passes")
-    return Judgement("unexpected", "an undeclared error, and the fixed form does not pass")
+        return Judgement("different-symptom", "an undeclared error, and the fixed case passes")
+    return Judgement("unexpected", "an undeclared error, and the fixed case does not pass")

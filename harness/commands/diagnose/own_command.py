@@ -60,7 +60,7 @@ def main(command: Sequence[str], args: argparse.Namespace) -> int:
         diagnoses.insert(0, _unexplained(command, run))
     add_own_cases(diagnoses, args.cases or [])
     parts = ["\n".join(diagnosis_lines(diagnosis)) for diagnosis in diagnoses]
-    parts = ["It was told to stop.", *parts] if stopped_by else parts or ["Nothing found."]
+    parts = ["It was asked to stop.", *parts] if stopped_by else parts or ["Nothing found."]
     say("\n\n".join([_ending_text(run), *parts]) + "\n", sys.stdout)
     for reason in lost:
         say(f"caffe-faults: Some of the command's output was not written: {reason}.\n", sys.stderr)

@@ -70,7 +70,7 @@ def _crashes(target: Target) -> Iterator[Finding]:
     for call, run in crashes.items():
         yield Finding(
             culprit=Culprit(file=str(target.library)),
-            cause=f"A script that only tried `{call}` did not end well, so the build is broken.",
+            cause=f"A script that only tried `{call}` failed, so the build is broken.",
             fix="Libraries of mixed versions are the usual cause: check `ldd` on _caffe.so.",
             evidence=[run.ending],
         )

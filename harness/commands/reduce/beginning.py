@@ -77,7 +77,7 @@ def _late_failure(bench: Bench, report: Report, plan: Plan) -> Failure:
     event = watch_job(bench, traced(plan), steps).event
     if not event:
         raise CannotRun(
-            f"The job does not fail: `check` finds nothing, and {steps:,} iterations end well. "
+            f"The job does not fail: `check` finds nothing, and {steps:,} iterations succeed. "
             "If it fails later, give --iterations."
         )
     if event.record:

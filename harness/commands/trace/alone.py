@@ -171,36 +171,36 @@ def _why(event: Event, told: dict[str, Any]) -> tuple[str, str]:
     if not fed:
         fed = "that batch" if event.row is None else f"row {event.row} of that batch"
     if event.cause == "record":
-        rate = " That batch fails with the first weights too, so the rate is not to blame."
+        rate = " That batch fails with the initial weights too, so the rate is not to blame."
         fix = "Remove or repair the record, or make the layer safe for such values."
         return f"It was fed by {fed}." + rate * (event.iteration > told["start"]), fix
     if event.cause == "outlier":
         odd = told["outlier"]
         return (
-            f"The loss was sound until iteration {odd['iteration']}, when {fed} brought "
+            f"The loss was normal until iteration {odd['iteration']}, when {fed} brought "
             f"{odd['value']:g} into {odd['blob']}, which had stayed within {odd['usual']:g}.",
             "Remove or repair the record. clip_gradients limits the harm that one can do.",
         )
     if event.cause == "rate":
-        sound = " The same batch is sound with the first weights." if told["bad"] else ""
+        sound = " The same batch is fine with the initial weights." if told["bad"] else ""
         return (
             f"The training has diverged, with no unusual input before it.{sound}",
             "Lower base_lr, or scale the input to about -1..1.",
         )
     if event.clamped:
         return (
-            "It is so with the first weights too, before the rate plays a part.",
+            "It is so with the initial weights too, before the rate plays a part.",
             "Scale the input to about -1..1, start from smaller weights, and check the labels.",
         )
     if told.get("one_batch"):
         why = "Every batch is the same, so the input may be to blame, or the net."
         return why, f"Try another input. {_SAFE_INPUT}"
     if told.get("first_fails_again"):
-        why = "The first batch, which was sound, now fails with the first weights too."
+        why = "The first batch, which was fine, now fails with the initial weights too."
         return why, "Look for a layer that keeps something from one pass to the next, or is random."
     if event.cause == "drift":
         return (
-            f"It was fed by {fed}, which is sound with the first weights. The loss had not "
+            f"It was fed by {fed}, which is fine with the initial weights. The loss had not "
             "grown, so training has led the layer to an input that it cannot take.",
             _SAFE_INPUT,
         )
@@ -212,7 +212,7 @@ def _why(event: Event, told: dict[str, Any]) -> tuple[str, str]:
             "Look at the rate that the policy gives there, and at delta.",
         ),
         "unknown": (
-            "That step is sound when it is done again, so chance plays a part.",
+            "That step is fine when it is repeated, so chance plays a part.",
             "Look for a layer that reads memory that it has not set, and for faulty hardware.",
         ),
     }[event.cause]

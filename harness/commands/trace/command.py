@@ -54,8 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SIDE",
         help="another target, `gpu`, `opencv`, `opencv=PYTHON`, or a file from --save",
     )
-    add("--save", **options.place("FILE", "keep this side, for another machine", OutputFile))
-    add("--time", action="store_true", help="time each layer, on both sides in turns")
+    add(
+        "--save",
+        **options.place("FILE", "save this target's trace, for another machine", OutputFile),
+    )
+    add("--time", action="store_true", help="time each layer, on both targets in turn")
     add("--batch", metavar="N", type=options.COUNT, help="the most samples to compare on (2)")
     add("--rtol", type=_TOLERANCE, help="relative tolerance (0.0001)")
     add("--atol", type=_TOLERANCE, help="absolute tolerance (default: suited to each blob)")
@@ -65,9 +68,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="[BLOB=]FILE",
         type=_input_file,
         action="append",
-        help="a picture or a .npy file; several for one blob make a batch",
+        help="an image or a .npy file; several for one blob make a batch",
     )
-    add("--mean", metavar="B,G,R", type=numbers, default=(), help="to take from pictures")
+    add("--mean", metavar="B,G,R", type=numbers, default=(), help="to subtract from images")
     add("--scale", metavar="X", type=_NUMBER, default=1.0, help="to multiply them by after that")
     add("--seed", metavar="N", type=_SEED, default=0, help="of the values that nothing gives (0)")
     options.add_options(parser, options.JSON, options.HTML, options.CASES, options.TARGET)

@@ -102,9 +102,9 @@ _CAUSES = {
     "{what} differs between {sides}.",
     "whole": "Each layer agrees alone. Given the net's own files, {what} differs between {sides}.",
 }
-_LAYER_FIX = "Compare the layer's code on the two sides. If the gap is harmless, raise --rtol."
+_LAYER_FIX = "Compare the layer's code on the two targets. If the gap is harmless, raise --rtol."
 _LOADED_FIX = (
-    "Give both sides the same file. If they have it, one of them loads it wrongly. For weights "
+    "Give both targets the same file. If they have it, one of them loads it wrongly. For weights "
     "that were stored as FP16, raise --rtol and --atol."
 )
 

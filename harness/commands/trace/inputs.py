@@ -1,4 +1,4 @@
-"""Values for the blobs that no data layer fills: from pictures, .npy files or a seed."""
+"""Values for the blobs that no data layer fills: from images, .npy files or a seed."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -63,7 +63,7 @@ def write_inputs(
     if drawn:
         report.note(f"Drew {listed(drawn)} from seed {request.seed}. --input gives real values.")
     if request.adjusts and (raw := [each.path.name for each in request.inputs if each.is_array]):
-        report.note(f"--mean and --scale were applied to the pictures, and not to {listed(raw)}.")
+        report.note(f"--mean and --scale were applied to the images, and not to {listed(raw)}.")
     fixed = {name: write(array) for name, array in arrays.items()}
     return [fixed | {name: write(draw(name, low)) for name in drawn} for low in lows]
 
@@ -119,7 +119,7 @@ def _picture(path: Path, blob: str, shape: Shape, request: TraceRequest) -> np.n
 
     if len(shape) != 4 or shape[1] not in (1, 3):
         raise CannotRun(
-            f"The input {blob} is {shape_text(shape)}, so it cannot take a picture such as {path}. "
+            f"The input {blob} is {shape_text(shape)}, so it cannot take an image such as {path}. "
             "Give a .npy file."
         )
     if len(request.mean) not in (0, 1, shape[1]):
@@ -130,6 +130,6 @@ def _picture(path: Path, blob: str, shape: Shape, request: TraceRequest) -> np.n
         path.read_bytes(), pictures.COLOUR if shape[1] == 3 else pictures.GREY
     )
     if picture is None:
-        raise CannotRun(f"--input {path} does not decode as a picture, and is not named .npy.")
+        raise CannotRun(f"--input {path} does not decode as an image, and is not named .npy.")
     resized = np.array([cv2.resize(plane, (shape[3], shape[2])) for plane in picture], np.float32)
     return np.asarray((resized - np.reshape(request.mean or 0, (-1, 1, 1))) * request.scale)

@@ -56,7 +56,7 @@ def _charts(trace: Trace) -> Iterator[Chart]:
             ]
             for moment, iteration in trace.iterations.items()
         }
-        yield chart(f"The largest size in each layer's {noun}", sizes)
+        yield chart(f"The largest magnitude in each layer's {noun}", sizes)
     errors = {
         title: [(number, row.gaps[kind].excess) for number, row in rows if kind in row.gaps]
         for kind, title in GAP_TITLES.items()

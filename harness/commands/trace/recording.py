@@ -126,7 +126,7 @@ def _record(bench: Bench, report: Report, plan: Plan, request: TraceRequest) -> 
         if set(again["with_nan"]) <= set(range(count, other.passes)):
             recording, run = other, again
             tried = listed(["inputs"] * draws + ["weights"] * weights)
-            report.note(f"The drawn values led to NaN, so it ran with positive {tried}.")
+            report.note(f"The random values led to NaN, so it ran with positive {tried}.")
             break
     else:
         if run["with_nan"]:

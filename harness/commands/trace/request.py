@@ -17,7 +17,7 @@ class InputFile:
 @dataclass(frozen=True, kw_only=True)
 class TraceRequest:
     inputs: tuple[InputFile, ...] = ()
-    mean: tuple[float, ...] = ()  # taken from a picture's channels, before `scale`
+    mean: tuple[float, ...] = ()  # taken from an image's channels, before `scale`
     scale: float = 1.0
     seed: int = 0  # of the inputs and weights that nothing gives
     batch: int | None = None  # the most samples to compare on

@@ -78,7 +78,7 @@ class Trace:
         if not self.report.complete:
             return "The job stops before it can be traced."
         if blamed := [row.name for row in self.layers if row.blamed]:
-            return f"The two sides differ in {listed(blamed)}."
+            return f"The two targets differ in {listed(blamed)}."
         if len(self.sides) > 1 and self.report.failures:
             return f"The job runs on {self.sides[0]}, and not on {self.sides[1]}."
         if unseen := [row.name for row in self.layers if row.not_compared]:

@@ -36,8 +36,8 @@ def time_sides(trace: Trace, sides: Sequence[Side], either_way: bool) -> None:
                 finding = Finding(
                     culprit=sides[0].plan.nets[0].layers[number].culprit(),
                     cause=f"This {row.type} layer takes {slower}, and {faster}.",
-                    fix="Compare the two sides' BLAS, compiler flags and code for this layer.",
-                    evidence=[f"each of {ROUNDS} rounds was slower than all of the other side's"],
+                    fix="Compare the two targets' BLAS, compiler flags and code for this layer.",
+                    evidence=[f"each of {ROUNDS} rounds was slower than all of the other target's"],
                 )
                 trace.report.keep(finding)
 

@@ -82,7 +82,7 @@ def _require_sense(
         raise CannotRun("OpenCV does not train. Give --model and --weights with --against opencv.")
     if isinstance(against, Path):
         if request.time or request.save:
-            raise CannotRun("--time and --save need both sides here, and a saved trace is not.")
+            raise CannotRun("--time and --save need both targets here, and a saved trace is not.")
         if request.inputs or request.batch or request.seed or job.iterations or job.snapshot:
             raise CannotRun(
                 "A saved trace brings its own inputs and weights. "
@@ -90,7 +90,7 @@ def _require_sense(
             )
     if request.adjusts and all(each.is_array for each in request.inputs):
         raise CannotRun(
-            "--mean and --scale are for the pictures of --input, and there is none. A .npy file "
+            "--mean and --scale are for the images of --input, and there is none. A .npy file "
             "goes in as it is, and a data layer has its transform_param."
         )
     if against is None and (request.rtol, request.atol) != (None, None):
@@ -142,7 +142,7 @@ def _against_live(
         compare(trace, sides[1], request)
     if request.time and any(gap.shapes for row in trace.layers for gap in row.gaps.values()):
         trace.report.note(
-            "Nothing was timed, because the two sides do not compute the same shapes."
+            "Nothing was timed, because the two targets do not compute the same shapes."
         )
     elif request.time:
         peers = isinstance(against, Bench) and sides[0].plan.gpus == sides[1].plan.gpus

@@ -140,7 +140,7 @@ def expect_sound(job: Job, done: Exercised) -> Iterator[str]:
         job.expect(np.isfinite(values).all(), f"{name} is not finite")
     invariants.expect_inputs_left_alone(job, seen)
     invariants.expect_slopes(job, seen, _held_to_slopes(done))
-    yield from (f"its gradient is not held to finite differences: {r}" for r in excused.values())
+    yield from (f"its gradient is not checked by finite differences: {r}" for r in excused.values())
     if not seen.run["repeatable"]:
         yield "it is random, so its numbers are not compared"
         return

@@ -88,11 +88,11 @@ class NetLibrary:
                 with os.scandir(folder) as listing:
                     entries = sorted(islice(listing, _MOST_IN_A_FOLDER), key=lambda e: e.name)
             except OSError as error:
-                self.passed_over.append(f"{folder} was passed over: {error.strerror}.")
+                self.passed_over.append(f"{folder} was skipped: {error.strerror}.")
                 continue
             seen += len(entries)
             if len(entries) == _MOST_IN_A_FOLDER:
-                self.passed_over.append(f"{folder} was passed over: it has too many files.")
+                self.passed_over.append(f"{folder} was skipped: it has too many files.")
                 continue
             for entry in (entry for entry in entries if not entry.name.startswith(".")):
                 if entry.is_dir(follow_symlinks=False):
@@ -155,7 +155,7 @@ class NetLibrary:
         return any(os.path.isfile(folder / file) for folder in folders for file in files)
 
     def _pass_over(self, path: Path, why: str) -> None:
-        self.passed_over.append(f"{path} was passed over: {why.rstrip('.')}.")
+        self.passed_over.append(f"{path} was skipped: {why.rstrip('.')}.")
 
 
 @cache

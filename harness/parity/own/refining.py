@@ -21,7 +21,7 @@ def shrunk(attempts: Attempts, attempt: Attempt) -> Attempt:
     """Each large side is cut wherever it appears, then each large setting, while it still runs."""
     inputs = attempt.configuration.inputs
     sides = {each for one in inputs if one.kind != "given" for each in enumerate(one.shape)}
-    # Given values, such as ROIs, may be measured against the batch and the picture.
+    # Given values, such as ROIs, may be measured against the batch and the image.
     has_given = any(one.kind == "given" for one in inputs)
     for axis, side in sorted(sides, key=lambda each: (-each[1], each[0])):
         small = MAP[min(axis, 3)] if axis else 7  # a first axis may be a batch, or rows

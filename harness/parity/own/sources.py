@@ -138,7 +138,7 @@ def _record(job: Job, record_type: Any, number: int, picture: Any) -> bytes:
 
 
 def _annotate(message: Any, datum: bytes, random: Any, depth: int = 0) -> None:
-    """Fills a fork's own record with a picture, labels, and boxes inside it."""
+    """Fills a fork's own record with an image, labels, and boxes inside it."""
     for field in message.DESCRIPTOR.fields:
         name, repeated = field.name.replace("_", ""), isinstance(field.default_value, list)
         if field.message_type and depth < 4:

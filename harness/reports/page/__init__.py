@@ -80,7 +80,7 @@ def _add_other_changes(main: Element, changes: Sequence[Change]) -> None:
 def _add_skips(main: Element, report: RunReport) -> None:
     if skips := skips_by_reason(report):
         section = add(main, "section", style="group", id="skips")
-        add(section, "h2", "Skipped, which is not passed")
+        add(section, "h2", "Skipped (a skip is not a pass)")
         for skip in skips:
             group = add(section, "details", style="group", data_words=skip.reason)
             summary = add(group, "summary", skip.reason, "named")

@@ -84,6 +84,6 @@ def _facts(result: Result) -> Iterator[tuple[str, str | None]]:
     yield "Signal", result.signal
     yield "Layer", result.layer
     yield "May be missing", result.upstream
-    yield "Stand-ins", ", ".join(result.stand_ins)
+    yield "Simulated", ", ".join(result.stand_ins)
     yield "Known failure", result.known_failure
     yield "Kept in", result.artifacts

@@ -63,4 +63,4 @@ def _add_fault(
             if told := result.symptom or result.reason:
                 add(item, "samp", told)
             if result.stand_ins:
-                add(item, "small", f" Stand-ins: {', '.join(result.stand_ins)}")
+                add(item, "small", f" Simulated: {', '.join(result.stand_ins)}")

@@ -17,7 +17,7 @@ def report_range(report: Report, tally: Tally, source: Culprit) -> bool:
     if not tally.first_offence:
         if tally.most >= tally.least:
             span = f"{tally.least:g} to {tally.most:g}"
-            what = "Picture numbers" if use.pictures else "Labels"
+            what = "Image indices" if use.pictures else "Labels"
             report.note(f"{what} of {source} run from {span}, within {use.allowed}.")
         return False
     _, name, label = tally.first_offence
@@ -25,7 +25,7 @@ def report_range(report: Report, tally: Tally, source: Culprit) -> bool:
     how_many = f"{tally.offending_records:,} of {counted(tally.records, 'record')}"
     if use.pictures:
         cause = (
-            f"{use.blob} names picture {label:g} of a batch of {use.classes}, so "
+            f"{use.blob} names image {label:g} of a batch of {use.classes}, so "
             f"{use.layer.culprit()} would read outside {use.layer.param.bottom[0]}. "
             f"{how_many} do so."
         )
@@ -46,7 +46,7 @@ def report_classes(
     """For the whole of a training set. `update` is the number of records in one update."""
     present = np.flatnonzero(tally.per_class)
     if tally.use.meaning != "class" or tally.use.layer.role == "metric":
-        return  # one class of boxes, or one picture, is usual
+        return  # one class of boxes, or one image, is usual
     if len(present) <= 1 and tally.records > 1 and len(tally.per_class) > 1:
         every = f"is {present[0]}" if len(present) else "is the one that is ignored"
         report.add(

@@ -89,7 +89,7 @@ def _summary(survey: Survey) -> str:
 
 
 def _compare_counts(report: Report, counts: dict[Layer, int]) -> None:
-    """Pictures in one database and their labels in another pair up by position alone."""
+    """Images in one database and their labels in another pair up by position alone."""
     halves = [layer for layer in counts if len(layer.param.top) == 1]
     for other in halves[1:]:
         first = halves[0]

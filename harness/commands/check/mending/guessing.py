@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 _FOLDERS_SEARCHED = 300
-_ENTRIES_READ = 2000  # of each: a folder of pictures may hold millions
+_ENTRIES_READ = 2000  # of each: a folder of images may hold millions
 
 
 def meant(name: str, known: Iterable[str], caffes: bool = True) -> list[str]:

@@ -69,7 +69,7 @@ class _Mender:
             flags = {str(flag): value for flag, value in draft.flags.items()}
             return replace(finding, confirmed_fix=ConfirmedFix(diff, flags, then, folder))
         for draft, _ in self._working(finding, [draft for draft in drafts if draft.guess]):
-            guess = f"A copy with {draft.guess} does not fail so, but may not be the job you meant."
+            guess = f"A copy with {draft.guess} gets past this, but may not be the job you meant."
             return replace(finding, fix=f"{finding.fix or ''} {guess}".strip())
         return finding
 

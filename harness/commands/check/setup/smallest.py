@@ -77,7 +77,7 @@ def _smallest_size(
     @cache
     def set_up(size: int) -> Run:
         grown = tuple(max(side, size) for side in picture[2:])
-        # A segmentation's labels grow with its picture.
+        # A segmentation's labels grow with its image.
         shapes = {
             name: (*shape[:-2], *grown) if len(shape) > 2 and shape[-2:] == picture[2:] else shape
             for name, shape in fed.items()

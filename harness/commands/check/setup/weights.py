@@ -33,7 +33,7 @@ def _require_finite(report: Report, plan: Plan, layout: NetLayout) -> None:
     first, *others = (layout.net.layers[number] for number in flawed)
     files = ", ".join(plan.weights) if flawed[0] in layout.loaded else plan.snapshot
     cause = f"Its weights hold {layout.flaws[flawed[0]]}, from {files or 'its filler'}, "
-    cause += "which spoils its output and all that is computed from it."
+    cause += "which corrupts its output and all that is computed from it."
     cause += f" Those of {listed([each.name for each in others])} are bad too." if others else ""
     fix = "Use a snapshot from before the training diverged." if files else "Correct the filler."
     report.add(BadWeights(first.param, files), first.culprit(), cause, fix)

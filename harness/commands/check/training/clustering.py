@@ -21,7 +21,7 @@ def clustering_layers(layout: Layout) -> list[dict[str, Any]]:
                 fed = (each.shapes[name] for name in each.net.fed_blobs)
                 picture = next((shape for shape in fed if len(shape) == 4), None)
                 stride = picture[3] // corners[3] if picture else _USUAL_STRIDE
-                stated = python.param_str.split(",")[2:3]  # after the picture's width and height
+                stated = python.param_str.split(",")[2:3]  # after the image's width and height
                 found.append(
                     {
                         "net": net_number,

@@ -9,7 +9,7 @@ from ....reports.wording import counted
 from ....target_side.differences import Probe
 
 _OBSTACLES = {
-    "old pycaffe": "this pycaffe does not tell a layer's blobs",
+    "old pycaffe": "this pycaffe does not expose a layer's blobs",
     "random": "its forward pass does not repeat",
 }
 

@@ -61,7 +61,7 @@ def run_trial(
         for each in layout.nets
     ]
     if share(nets) > 1:
-        report.leave_out("The trial: even its least batch does not fit in the memory.")
+        report.leave_out("The trial: even its smallest batch does not fit in the memory.")
         raise Stopped
     small = replace(plan if whole else brief, nets=tuple(nets))
     tried, out, run = _attempt(bench, small, layout, max(steps, 1))
