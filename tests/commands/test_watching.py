@@ -144,7 +144,7 @@ def test_a_stop_is_no_finding_and_hides_none(number, printed, findings):
     with started(*WATCHED, sys.executable, "-c", script) as ours:
         ours.stdout.readline()
         ours.send_signal(number)
-        assert b"told to stop" in ours.stdout.read()
+        assert b"asked to stop" in ours.stdout.read()
     assert (ours.returncode, len(report()["findings"])) == (128 + number, findings)
 
 
