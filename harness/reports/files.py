@@ -64,9 +64,18 @@ def _replace(path: Path) -> Iterator[BinaryIO]:
         if not path.exists():
             partial.replace(path)
         elif not _swapped(partial, path):
-            shutil.copyfile(partial, path)  # into the file itself, which keeps all that it had
+            _copy_into(path, partial.replace(partial.with_suffix(".new")))
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _copy_into(path: Path, new: Path) -> None:
+    """The old content is gone once this starts, so the new one outlives a failure."""
+    try:
+        shutil.copyfile(new, path)
+    except OSError as error:
+        raise CannotRun(f"Cannot write {path}: {error.strerror}. It is whole in {new}.") from None
+    new.unlink()
 
 
 def _swapped(partial: Path, path: Path) -> bool:

@@ -62,6 +62,19 @@ def test_a_failed_write_leaves_the_old_file(path):
     assert [each.read_text() for each in path.parent.iterdir()] == ["the old text"]
 
 
+def test_a_failed_copy_into_a_linked_file_keeps_the_new_content(path, monkeypatch):
+    def fill_the_disk(_, destination):
+        destination.write_text("th")
+        raise OSError(28, "No space left on device")
+
+    CHANGES["hard-link"](path)
+    monkeypatch.setattr("shutil.copyfile", fill_the_disk)
+    with pytest.raises(CannotRun) as refusal:
+        write_atomically(path, "the new text")
+    (kept,) = [each for each in path.parent.iterdir() if each.read_text() == "the new text"]
+    assert str(kept) in str(refusal.value)
+
+
 @pytest.mark.parametrize(
     "ending",
     ["/dev/stdout >> out", "/proc/self/fd/2 2>> out", "/dev/fd/5 5>> out", "out >> out"],
