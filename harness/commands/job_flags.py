@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import CannotRun
 from ..job.request import JobRequest
 from ..reports.outputs import Outputs
-from .options import COUNT, INT32, number_type
+from .options import COUNT, INT32, number_type, refuse_unused
 
 _LEVEL = number_type("level", int, lambda value: -INT32 <= value < INT32)
 
@@ -53,6 +53,7 @@ def add_job_flags(parser: argparse.ArgumentParser, iterations: str) -> None:
 
 def job_request(args: argparse.Namespace) -> JobRequest:
     """Refuses a job that reads what one of the command's outputs would replace."""
+    refuse_unused(args, ("--opencv-core", "--old-cv2"), "it is only for the two-OpenCVs case")
     needed = {"train": "solver", "test": "model"}.get(args.action)
     if needed and not getattr(args, needed):
         raise CannotRun(f"`{args.action}` needs --{needed}.")

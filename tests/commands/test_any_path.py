@@ -276,6 +276,8 @@ def test_pytest_never_empties_the_log_of_a_run(attempt):
         "build source-py27 --python python3",
         f"doctor --caffe {sys.executable} --python python3",
         "doctor --caffe conda --opencv-core core.so",
+        "check --caffe conda --model net.prototxt --opencv-core core.so",
+        "reduce --caffe conda --model net.prototxt --out small --old-cv2 cv2.so",
         "run --caffe conda --cuda-arch 53",
     ],
 )

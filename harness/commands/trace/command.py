@@ -27,7 +27,6 @@ from .trace import Against, OpenCv, OwnGpu, trace_job
 
 _NO_TIME_LIMIT = 14 * 24 * 3600.0  # a job is watched for as long as it trains
 _MOST_ROWS = 30
-_IDLE = ("--batches", "--memory", "--opencv-core", "--old-cv2")  # of the groups that it shares
 _NUMBER = options.number_type("number", float, math.isfinite)
 _TOLERANCE = options.number_type("tolerance", float, lambda value: value >= 0)
 _SEED = options.number_type("seed", int, lambda value: 0 <= value < options.INT32)
@@ -78,7 +77,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    options.refuse_unused(args, _IDLE, "`trace` has no use for it")
+    options.refuse_unused(args, ("--batches", "--memory"), "`trace` has no use for it")
     job = job_flags.job_request(args)
     named = {name: getattr(args, name) for name in vars(TraceRequest()) if name != "inputs"}
     request = TraceRequest(inputs=tuple(args.input or ()), **named)
