@@ -48,6 +48,7 @@ def watch_job(
     iterations: int | None,
     given: Mapping[str, Path] | None = None,
     labels: Collection[str] = (),
+    seed: int = 0,
 ) -> Watched:
     """`plan` is a traced one. `given` has the inputs' values, and `labels` hold classes."""
     net = plan.nets[0]
@@ -59,6 +60,7 @@ def watch_job(
         "max_iter": plan.solver.max_iter if plan.trains else None,
         "iter_size": plan.iter_size,
         "given": given or {},
+        "seed": seed,
         "measured": [name for name in net.fed_blobs if name not in labels],
     }
     run = bench.run_job("tracing.watching.watch", apart, slow_at=None, **task)

@@ -14,6 +14,13 @@ from caffe_faults.job.request import JobRequest
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, layer, lmdb_feed, only_in, python_layer
 
+FEED = layer(
+    "feed",
+    "HDF5Data",
+    (),
+    ("data", "label"),
+    'hdf5_data_param { source: "train.txt" batch_size: 2 }',
+)
 OWN = """
     import sys, time
     import caffe
@@ -189,6 +196,53 @@ def test_a_loss_that_is_at_its_clamp_from_the_start(job, check, classes):
     job.solver(max_iter=60, base_lr=1e-6)
     first = check().findings[0]
     assert first.culprit.layer == "loss" and "clamp" in first.cause
+
+
+def test_a_loss_of_pixels_that_is_at_its_clamp(job, only_finding):
+    random = np.random.RandomState(0)
+    pixels, masks = random.uniform(0, 1e4, (8, 3, 5, 5)), random.randint(4, size=(8, 1, 5, 5))
+    job.hdf5("train", data=pixels, label=masks)
+    score = 'convolution_param { num_output: 4 kernel_size: 1 weight_filler { type: "xavier" } }'
+    job.net(tiny.classifier(FEED, "", layer("score", "Convolution", "data", body=score)))
+    job.solver(max_iter=60, base_lr=1e-12)
+    assert "clamp" in only_finding().cause
+
+
+def test_a_python_loss_with_half_its_samples_at_the_clamp(job, check):
+    job.write(
+        "own.py",
+        OWN.replace("*bottom[0].data.shape", "1").replace("top[0].data[...] = x", "x")
+        % "top[0].data[0] = 87.336548 / 2",
+    )
+    job.hdf5("train", data=np.ones((2, 3)), label=np.zeros(2))
+    loss = layer(
+        "loss", "Python", "score", body='python_param { module: "own" layer: "Own" } loss_weight: 1'
+    )
+    job.net(FEED, dense("score", "data"), loss)
+    assert "clamp" in check().findings[0].cause
+
+
+def masked(job, *more):
+    """A net with -inf before a softmax, which does no harm."""
+    random = np.random.RandomState(0)
+    job.hdf5("train", data=random.randn(16, 4), label=np.tile([1, 1, 0, 0], (16, 1)))
+    job.net(
+        FEED, layer("mask", "Log", "label"), layer("sum", "Eltwise", ("data", "mask")),
+        layer("heed", "Softmax", "sum"), dense("score", "heed", 4), *more,
+    )  # fmt: skip
+
+
+def test_a_mask_is_not_blamed_for_a_rate_that_diverges(job, only_finding):
+    masked(job, layer("loss", "EuclideanLoss", ("score", "data")))
+    job.solver(max_iter=60, base_lr=1000)
+    assert only_finding().culprit.field == "base_lr"
+
+
+@pytest.mark.parametrize("flags", [{}, {"model": "net.prototxt"}], ids=["train", "test"])
+def test_a_mask_is_not_blamed_for_a_later_layers_nan(job, check, flags):
+    root = layer("root", "Power", "score", body="power_param { power: 0.5 shift: -100 }")
+    masked(job, root, layer("loss", "EuclideanLoss", ("root", "data")))
+    assert check(**flags).findings[0].culprit.layer == "root"
 
 
 def test_weights_whose_test_loss_is_at_its_clamp(job, only_finding):

@@ -38,7 +38,7 @@ def trace_alone(bench: Bench, trace: Trace, plan: Plan, request: TraceRequest) -
     elif not plan.trains:
         iterations = iterations or 1
     labels = [use.blob for use in label_uses(layout)]
-    watched = watch_job(bench, plan, iterations, given, labels)
+    watched = watch_job(bench, plan, iterations, given, labels, request.seed)
     if watched.died:
         raise stop_at_death(report, plan, watched.run)
 

@@ -105,19 +105,25 @@ def validate(job, number, asked):
 
     def one_pass():
         # type: () -> dict[str, Any] | None
-        origin = {}  # type: dict[str, Any]
+        held = {}  # type: dict[str, dict[str, Any]]  # where each blob's flaw began
 
         def look(layer):
             # type: (int) -> None
-            kind = not origin and first_flaw(blobs[top] for top in asked["tops"][layer])
-            if kind:
-                origin.update(layer=layer, kind=kind, backward=False)
+            bottoms, tops = asked["blobs"][layer]
+            kind = first_flaw(blobs[top] for top in tops)
+            own = {"layer": layer, "kind": kind, "backward": False}
+            origin = next((held[name] for name in bottoms if held.get(name)), own)
+            held.update((top, origin if kind else {}) for top in tops)
 
         job.forward_telling(number, len(net.layers) - 1, look)
         note_losses(net, number)
         tell(layer=None)
         for name in net.outputs if asked["printed"] else []:
             blobs[name].data  # noqa: B018 (Caffe reads each to print it, and dies of an empty one)
+        # One that ends before the outputs, as a mask's does, is the last to be blamed.
+        origins = [held[name] for name in net.outputs if held.get(name)]
+        origins = origins or [each for each in held.values() if each]
+        origin = min(origins, key=lambda each: each["layer"]) if origins else {}
         flaw = flaw_of(job, number, []) if origin else None
         return flaw and dict(flaw, **origin)
 
@@ -132,27 +138,17 @@ def validate(job, number, asked):
 
 def layer_by_layer(task):
     # type: (dict[str, Any]) -> Opened
-    """Repeats training passes that failed, so that the last word names the layer.
-
-    Given each layer's bottoms and tops as `watched`, it stops at the first NaN or infinity.
-    """
+    """Repeats training passes that failed, so that the last word names the layer."""
     job = Opened(task["job"])
     net = job.nets[0]
     own = {place: index for index, place in enumerate(job.places[0])}
-    order, blobs = list(range(len(net.layers))), net.blobs
+    order = list(range(len(net.layers)))
     moves = [(place, False) for place in order] + [(place, True) for place in reversed(order)]
     enter("a pass", 0)
     for place, backward in moves * task["passes"]:
         tell(layer=own.get(place), backward=backward)
         (net._backward if backward else net._forward)(place, place)
         job.watch_device(own.get(place))
-        if task["watched"] and place in own:
-            bottoms, tops = ([blobs[name] for name in each] for each in task["watched"][own[place]])
-            written = bottoms + list(net.layers[place].blobs) if backward else tops
-            kind = first_flaw(written, "diff" if backward else "data")
-            if kind:
-                tell(origin={"layer": own[place], "kind": kind, "backward": backward})
-                break
     return job
 
 

@@ -9,6 +9,8 @@ from ....job.bench import Bench
 from ....job.layout import Layout
 from ....job.model import Net, Plan
 from ....job.report import Report
+from ....job.watching import Watched, watch_job
+from ....job.wiring import traced
 from ....observed.job import NotFinite, RunawayLoss
 from ....reports.wording import listed
 from ....targets.running.run import Run
@@ -16,13 +18,13 @@ from .passes import layer_by_layer, report_trial_death
 
 _GROWTH = 20  # times the first loss
 _LEAST_RUNAWAY = 20.0  # a loss that starts near 0 may grow many times over and be healthy
-_ROUNDING = 3e-4
+_OF_UPDATES = ("rate", "outlier", "update")
 _FIX = "Look for a logarithm or root of a negative value, a division by zero, or an overflow."
 
 
 def may_recover(plan: Plan, run: Run) -> bool:
     losses = run["losses"]
-    return all(map(math.isfinite, losses)) and bool(_runs_away(losses) or _clamped(plan, run))
+    return all(map(math.isfinite, losses)) and (_runs_away(losses) or _may_be_clamped(plan, run))
 
 
 def _runs_away(losses: list[float]) -> bool:
@@ -38,23 +40,38 @@ def _level(losses: list[float]) -> float:
     return sum(losses) / len(losses)
 
 
-def _clamped(plan: Plan, run: Run) -> str | None:
-    """A loss blob in whose last passes each sample costs either the clamp or nothing."""
-    each = SATURATED / plan.nets[0].samples
-    for blob, values in run["loss_blobs"].items():
-        late = _late(values) if plan.trains else values
-        if _LEAST_RUNAWAY < _level(late) < SATURATED + _ROUNDING and all(
-            abs(math.remainder(value, each)) < _ROUNDING for value in late
-        ):
-            return str(blob)
-    return None
+def _may_be_clamped(plan: Plan, run: Run) -> bool:
+    net = plan.nets[0]
+    clamps = any(layer.record.least_probability for layer in net.layers)
+    levels = (_level(_late(values)) for values in run["loss_blobs"].values())
+    return any(_LEAST_RUNAWAY < level < (math.inf if clamps else SATURATED + 1) for level in levels)
+
+
+def _clamp(watched: Watched | None) -> dict[str, Any] | None:
+    """Only one that holds much of the loss: a trial is too short to say that less will stay."""
+    clamp = watched.run.values.get("clamp") if watched else None
+    return clamp if clamp and clamp["share"] * clamp["limit"] > _LEAST_RUNAWAY / 2 else None
+
+
+def _origin(watched: Watched | None) -> dict[str, Any]:
+    """Where the harm began, unless the updates are to blame. A mask does none."""
+    bad = watched.run.values.get("bad") if watched else None
+    if not (bad and watched and watched.event) or watched.event.cause in _OF_UPDATES:
+        return {}
+    kind = "NaN" if math.isnan(bad["value"]) else "infinity"
+    return {"blamed": watched.event.layer, "kind": kind, "backward": bad["direction"] == "backward"}
 
 
 def report_numbers(bench: Bench, report: Report, plan: Plan, run: Run) -> None:
-    before = report.failures
+    before, watched = report.failures, None
     flaws = {each["net"]: each for each in run["flaws"]}
+    if (plan.trains and 0 in flaws) or (
+        (plan.trains or plan.weights) and _may_be_clamped(plan, run)
+    ):
+        passes = max(map(len, run["loss_blobs"].values()), default=1)
+        watched = watch_job(bench, traced(plan), passes)
     if plan.trains:
-        _report_training(bench, report, plan, run, flaws.get(0))
+        _report_training(report, plan, run["losses"], flaws.get(0), watched)
         if report.failures > before or _runs_away(run["losses"]):
             return  # the test nets have the same weights
     for number, flaw in flaws.items():
@@ -63,8 +80,8 @@ def report_numbers(bench: Bench, report: Report, plan: Plan, run: Run) -> None:
             _report_flaw(report, plan.nets[number], flaw, untrained=untrained)
     if not flaws:
         report.note("Every blob held finite values in those passes.")
-    if blob := (plan.trains or plan.weights) and _clamped(plan, run):
-        _report_clamp(report, plan, blob, run["loss_blobs"][blob])
+    if watched and (clamp := _clamp(watched)):
+        _report_clamp(report, watched, clamp)
 
 
 def _course(losses: list[float]) -> str:
@@ -72,26 +89,26 @@ def _course(losses: list[float]) -> str:
     return "loss: " + ", ".join(shown if len(shown) <= 50 else [*shown[:25], "...", *shown[-25:]])
 
 
-def _report_clamp(report: Report, plan: Plan, blob: str, values: list[float]) -> None:
-    net = plan.nets[0]
-    maker = net.producer(blob, len(net.layers))
+def _report_clamp(report: Report, watched: Watched, clamp: dict[str, Any]) -> None:
     cause = (
-        f"The loss is stuck at its clamp, {SATURATED} for each wrong sample: the scores are so "
-        "large that the right class gets a probability of 0."
+        f"The loss is stuck at its clamp, {clamp['limit']:.6g} for each wrong label: the scores "
+        "are so large that the right class gets a probability of 0."
     )
     fix = "Check the input's mean and scale, the weights or their fillers, and any base_lr."
-    culprit = (net.document if maker is None else net.layers[maker]).culprit()
-    report.keep(Finding(culprit=culprit, cause=cause, fix=fix, evidence=[_course(values)]))
+    culprit = watched.plan.nets[0].layers[clamp["layer"]].culprit()
+    course = _course([loss for _, loss in watched.run["losses"]])
+    report.keep(Finding(culprit=culprit, cause=cause, fix=fix, evidence=[course]))
 
 
 def _report_training(
-    bench: Bench, report: Report, plan: Plan, run: Run, flaw: dict[str, Any] | None
+    report: Report,
+    plan: Plan,
+    losses: list[float],
+    flaw: dict[str, Any] | None,
+    watched: Watched | None,
 ) -> None:
-    net, losses = plan.nets[0], run["losses"]
-    course, origin = _course(losses), None
-    if flaw:  # the same batches again, with no update
-        origin = layer_by_layer(bench, plan, len(losses) * plan.iter_size).values.get("origin")
-    rose = _runs_away(losses) or (losses[0] < _LEAST_RUNAWAY and _clamped(plan, run))
+    net, course, origin = plan.nets[0], _course(losses), _origin(watched)
+    rose = _runs_away(losses) or (losses[0] < _LEAST_RUNAWAY and _clamp(watched))
     if flaw and origin:
         _report_flaw(report, net, flaw | origin, course)
     elif math.isfinite(losses[0]) and rose:
@@ -111,8 +128,8 @@ def report_replay(
     run = layer_by_layer(bench, plan, passes)
     if not run.ok:
         report_trial_death(bench, report, plan, layout, run)
-    elif origin := run.values.get("origin"):
-        layer = plan.nets[0].layers[origin["layer"]]
+    elif origin := _origin(watch_job(bench, traced(plan), math.ceil(passes / plan.iter_size))):
+        layer = origin["blamed"]
         cause = f"Within {passes} batches, it is the first layer to make {origin['kind']}."
         report.add(NotFinite(layer.param), layer.culprit(), cause, _FIX)
     elif not replay.ok:
@@ -126,7 +143,7 @@ def _report_flaw(
     blobs, spoilt = flaw["blobs"], flaw["weights"]
     makers = (n for n, each in enumerate(net.layers) if set(each.param.top) & set(blobs))
     number = flaw.get("layer", next(makers, spoilt[-1] if spoilt else None))
-    layer = None if number is None else net.layers[number]
+    layer = flaw.get("blamed", None if number is None else net.layers[number])
     part = "gradient" if flaw.get("backward", not blobs) else "output"
     kind = flaw.get("kind") or next(iter(blobs.values()), "NaN or infinity")
     outputs = [name for name in flaw["outputs"] if name in blobs]

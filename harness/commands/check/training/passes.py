@@ -57,17 +57,16 @@ def _empty_output(layout: NetLayout, run: Run) -> Finding | None:
     return None
 
 
-def layer_by_layer(bench: Bench, plan: Plan, passes: int, to_nan: bool = True) -> Run:
-    """The training net's first passes, with no update. `to_nan` stops them at NaN or infinity."""
-    blobs = [(list(each.param.bottom), list(each.param.top)) for each in plan.nets[0].layers]
-    return bench.run_job("trial.layer_by_layer", plan, passes=passes, watched=to_nan and blobs)
+def layer_by_layer(bench: Bench, plan: Plan, passes: int) -> Run:
+    """The training net's first passes, with no update."""
+    return bench.run_job("trial.layer_by_layer", plan, passes=passes)
 
 
 def _with_layer(bench: Bench, plan: Plan, run: Run, passes: int) -> Run:
     """A training step is repeated one layer at a time."""
     told = run.values
     if stage_of(run) == "a training step":
-        again = layer_by_layer(bench, plan, passes, to_nan=False)
+        again = layer_by_layer(bench, plan, passes)
         same = (again.signal, again.fatal_line) == (run.signal, run.fatal_line)
         # Once the host has waited for a failed kernel, it is another call that reports it.
         if same or again.values.get("strayed") is not None:
@@ -83,7 +82,7 @@ def _missing_cpu_code(
     """One message means both "no gradient at all" and "no code for the CPU"."""
     backward, confirmed = bool(run.values.get("backward")), False
     if bench.target.gpu.evidence and stage_of(run) == "a training step":
-        on_gpu = layer_by_layer(bench, replace(plan, gpus=(0,)), 1, to_nan=False)
+        on_gpu = layer_by_layer(bench, replace(plan, gpus=(0,)), 1)
         confirmed = on_gpu.ok
         if _is_unwritten(on_gpu) and on_gpu.values.get("layer") == run["layer"]:
             finding.inferred = False
@@ -110,6 +109,6 @@ def _refusal_on_cpu(bench: Bench, plan: Plan, run: Run, passes: int) -> Run | No
     """A layer's CPU code may have the check that its kernel lacks."""
     if stage_of(run) != "a training step":
         return None
-    on_cpu = layer_by_layer(bench, replace(plan, gpus=()), passes, to_nan=False)
+    on_cpu = layer_by_layer(bench, replace(plan, gpus=()), passes)
     refused = on_cpu.fatal_line and not _is_unwritten(on_cpu)
     return on_cpu if refused and on_cpu.values.get("layer") == run["layer"] else None

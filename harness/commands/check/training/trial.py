@@ -130,7 +130,7 @@ def _attempt(bench: Bench, job: Plan, layout: Layout, steps: int) -> tuple[Plan,
         nets=[
             {
                 "passes": _test_passes(bench, job, number),
-                "tops": [list(layer.param.top) for layer in each.layers],
+                "blobs": [(list(x.param.bottom), list(x.param.top)) for x in each.layers],
                 "inputs": each.inputs,
                 "printed": job.passes(number, bench.request.test_batches) > 0,
             }

@@ -63,6 +63,15 @@ class Clamp(object):
         if top.size == 1 and loss > 10 and np.abs(loss / _USUAL - 1).min() < 1e-5:
             self.limit = loss
             return 1.0
+        samples = max([len(np.atleast_1d(values(blob))) for blob in self.step.bottoms[:1]] or [1])
+        wrong = loss * samples / _USUAL[0]  # as in a softmax loss whose other samples cost nothing
+        if (
+            top.size == 1
+            and 10 < loss < _USUAL[0]
+            and abs(wrong - np.round(wrong)) < 1e-6 * samples
+        ):
+            self.limit = float(_USUAL[0])
+            return loss / self.limit
         return 0.0
 
     def _share_of_labels(self, rule, loss):
