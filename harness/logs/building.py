@@ -102,7 +102,7 @@ _FORMS: tuple[tuple[Problem, str], ...] = (
     (
         "program",
         r"(?:^|(?<!output file)[ :])(?P<name>(?:[^\s:]*/)?(?:nvcc|protoc|[gc]\+\+[-\d.]*"
-        r"|gcc[-\d.]*|clang\+\+|c?make"
+        r"|gcc[-\d.]*|clang\+\+|c?make|(?:python[\d.]*|[\w-]+caffe)(?=: (?:command )?not found)"
         rf"|mex(?:ext)?|{_TOOLS})){_COLON}(?:[Cc]ommand not found|not found|No such file|命令未找到"
         r"|未找到命令|没有那个文件|Permission denied)",
     ),
