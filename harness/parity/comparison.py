@@ -17,9 +17,15 @@ def expect_as_on_cpu(job: Job, seen: Mapping[str, Any], cpu: Mapping[str, Any], 
         expect_alike(job, seen[name], expected, f"{name}, {who} against the CPU")
 
 
-def record_all(job: Job, numbers: Mapping[str, Any]) -> None:
+def are_numbers(values: Any) -> bool:
+    """Finite, but for the -inf with which a mask hides some of them."""
     import numpy as np
 
+    finite = np.isfinite(values)
+    return bool(finite.all() or (finite.any() and (finite | np.isneginf(values)).all()))
+
+
+def record_all(job: Job, numbers: Mapping[str, Any]) -> None:
     for name, values in sorted(numbers.items()):
-        job.expect(np.isfinite(values).all(), f"{name} is not finite")
+        job.expect(are_numbers(values), f"{name} is not finite")
         job.record(name, values)

@@ -9,7 +9,7 @@ from ..catalogue.experiment.job import Job
 from ..catalogue.fault import Check
 from ..layers import named
 from . import coverage, invariants
-from .comparison import expect_as_on_cpu, record_all
+from .comparison import are_numbers, expect_as_on_cpu, record_all
 from .directives import Directives, read_directives
 from .engines import with_caffe_engine
 from .observation import Observation, Subject, observe
@@ -143,13 +143,11 @@ def _expect_invariants(job: Job, subject: Subject, seen: Observation) -> None:
 
 def _cover(job: Job, subject: Subject, seen: Observation) -> None:
     """A layer's gradient is checked if one that was checked came through it."""
-    import numpy as np
-
     slopes = [name for name, probes in seen.probes.items() if probes]
     for layer in subject.net.layer:
         through = any(name in seen.run["reached"] for name in layer.bottom)
         own = any(name.startswith(f"{layer.name}[") for name in slopes)
-        if all(np.isfinite(values).all() for values in seen.numbers.values()):
+        if all(map(are_numbers, seen.numbers.values())):
             job.cover(layer.type, "gradient" if slopes and (through or own) else "forward")
 
 

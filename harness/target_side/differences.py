@@ -144,7 +144,8 @@ class Slopes(object):
                 if spread <= noise or 4 * noise > size:
                     break
         doubt, steadiest = min(doubts)
-        allowed = nearest.allowed + doubt + min(lost, abs(nearest.slope) / 3)
+        straight = doubt < abs(steadiest) / 2000  # then little can have vanished inside the layer
+        allowed = nearest.allowed + doubt + min(lost, abs(nearest.slope) / (30 if straight else 3))
         wrong = Probe(index, computed, nearest.slope, allowed).wrong and np.isfinite(steadiest)
         return Probe(index, computed, steadiest if wrong else nearest.slope, allowed)
 

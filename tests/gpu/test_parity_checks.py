@@ -47,6 +47,9 @@ def perform_net(tmp_path, monkeypatch):
         ("bottom[0].data ** 2", "+= 2", "gradient data must be replaced by each pass"),
         ("bottom[0].data ** 2 * [1000, 1, 1]", "= [2000, 2, 2]", None),
         ("bottom[0].data ** 2 * [1000, 1, 1]", "= [2000, 0, 0]", "gradient data against finite"),
+        ("bottom[0].data ** 2 + [0, 0, -float('inf')]", "= [2, 2, 0]", None),
+        ("bottom[0].data ** 2 + [0, 0, -float('inf')]", "= [2, 0, 0]", "gradient data against"),
+        ("bottom[0].data ** 2 + [0, 0, float('inf')]", "= [2, 2, 0]", "output out is not finite"),
         ("0", "= 0", "output out is all zeros"),
         ("float('nan')", "= 2", "output out is not finite"),
     ],
@@ -56,7 +59,7 @@ def test_a_wrong_layer_fails(conda, perform_net, tmp_path, output, gradient, com
     layer = SQUARE.format(output=output, gradient=gradient)
     (tmp_path / "square.py").write_text(layer)  # beside the prototxt
     outcome, job = perform_net(conda, net)
-    assert (job.layers["Python"] == "none") == ("nan" in output)
+    assert (job.layers["Python"] == "none") == ("not finite" in (complaint or ""))
     assert outcome.kind == ("wrong" if complaint else "right")
     assert (outcome.detail or "").startswith(complaint or "")
 

@@ -57,7 +57,7 @@ def test_a_right_gradient_passes_and_one_that_is_a_little_off_does_not(name, kin
     assert any(p.wrong for p in probes(forward, lambda x, d: factor * backward(x, d), kind))
 
 
-@pytest.mark.parametrize("factor", [0, 1.5])
+@pytest.mark.parametrize("factor", [0, 1.1, 1.5])
 @pytest.mark.parametrize(("quiet", "loud"), [(1, 1), (1, 1e3), (1, 1e9), (1e-7, 1)])
 @pytest.mark.parametrize("channel", [0, 17, 39])
 def test_one_wrong_channel_is_found_however_quiet(channel, quiet, loud, factor):

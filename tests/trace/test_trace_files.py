@@ -45,9 +45,11 @@ def test_pictures_and_arrays_make_a_batch(job, trace, tmp_path):
     assert fed[:, :, 0, 0].tolist() == [[50, 5, 0], [7, 7, 7], [7, 7, 7]]
 
 
-def test_the_seed_chooses_the_inputs(job, trace):
-    job.net(inputs(data=(1, 4)), layer("same", "Power", "data"))
-    seen = [trace(seed=seed, **MODEL).layers[0].ranges["last"]["values"] for seed in (1, 1, 2)]
+@pytest.mark.parametrize("what", ["values", "weights"])
+def test_the_seed_chooses_the_inputs_and_the_fillers_weights(job, trace, what):
+    job.net(inputs(data=(1, 4)), layer("same", "Power", "data"), dense("fc", "same"))
+    at = what == "weights"
+    seen = [trace(seed=seed, **MODEL).layers[at].ranges["last"][what] for seed in (1, 1, 2)]
     assert seen[0] == seen[1] != seen[2]
 
 
