@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from ..layers import every
 from ..observed.data import OddRecord
 from . import pictures
 from .dataset import Advance, Dataset, Group, Survey, Tallies
@@ -77,6 +78,7 @@ class Database(Dataset):
 
         record, shapes, wants_values = self._record_type(), survey.shapes, bool(tallies.get(0))
         of_boxes = [tally for tally in tallies.get(1, ()) if tally.in_boxes]
+        classes = _class_fields(record.DESCRIPTOR) if of_boxes else []
         wrapped, kind, unread = self._datum_field, record.DESCRIPTOR.name, OddRecord("unreadable")
         labels, encoded = np.zeros(len(piece), np.int64), []
         for row, (_, value) in enumerate(piece):
@@ -90,7 +92,7 @@ class Database(Dataset):
                 defect(row, "unparsed", f"is not the {kind} that the layer reads", silent=unread)
                 continue
             for tally in of_boxes:
-                tally.add(np.array([list(_inner_labels(record))]), lambda _: name(row))  # noqa: B023
+                tally.add(np.array([list(_held_in(record, classes))]), lambda _: name(row))  # noqa: B023
             labels[row] = datum.label
             data = datum.data
             if datum.encoded:
@@ -149,14 +151,25 @@ def _key_name(key: bytes) -> str:
     return "key " + key.decode("utf-8", "backslashreplace")[:200]
 
 
-def _inner_labels(message: Any) -> Iterator[int]:
-    """The whole numbers whose fields are named as labels, however deep, except the Datum's own."""
+def _class_fields(descriptor: Any) -> list[Any]:
+    """Those that a layer's record names, or else the only whole number beside the Datum."""
+    messages = [descriptor]
+    for message in messages:  # it grows
+        inner = (field.message_type for field in message.fields)
+        messages += [each for each in inner if each and each not in messages]
+    fields = (field for each in messages if each.name != "Datum" for field in each.fields)
+    whole = [f for f in fields if f.CPPTYPE_INT32 <= f.cpp_type <= f.CPPTYPE_UINT64]
+    named = [f for f in whole if any(f.name in record.box_classes for record in every())]
+    return named or (whole if len(whole) == 1 else [])
+
+
+def _held_in(message: Any, fields: list[Any]) -> Iterator[int]:
     for field, value in message.ListFields():
         values = value if isinstance(field.default_value, list) else [value]
         if field.message_type and field.message_type.name != "Datum":
-            yield from (label for inner in values for label in _inner_labels(inner))
-        elif field.name.endswith(("label", "labels")):
-            yield from (label for label in values if isinstance(label, int))
+            yield from (label for inner in values for label in _held_in(inner, fields))
+        elif field in fields:
+            yield from values
 
 
 def _are_unpadded(keys: list[bytes]) -> bool:

@@ -29,7 +29,7 @@ TASKS_PACKAGE = "caffe_faults_tasks"
 _SCRIPT = f"from {TASKS_PACKAGE}.job import session\nsession.main()\n"
 # The second is where SSD's DetectionOutput writes.
 OUTPUT_FIELDS = ("hdf5_output_param.file_name", "save_output_param.output_directory")
-_NOT_PATHS = ("name", "type")
+_NOT_DATABASES = ("name", "type", "root_folder")
 
 # Those of a task's stages that decide something here. It gives them to session.enter().
 Stage = Literal[
@@ -162,16 +162,17 @@ class Bench:
                 value = getattr(owner, field)
                 if dotted.endswith(OUTPUT_FIELDS):
                     setattr(owner, field, str(self._output(value)))
-                elif dotted == "data_param.source" or self._is_database(dotted, value):
+                elif dotted == "data_param.source" or self._is_database(owner, field):
                     setattr(owner, field, str(self._shadow(value)))
                 elif edited := self.request.edited.get(self.request.folder / value):
                     self._real_names[str(edited)] = value
                     setattr(owner, field, str(edited))
         return net
 
-    def _is_database(self, field: str, value: str) -> bool:
+    def _is_database(self, owner: Any, field: str) -> bool:
         """Forks name databases in fields of their own."""
-        if field.startswith("python_param") or field in _NOT_PATHS or "source" not in field:
+        value = getattr(owner, field)
+        if not value or field in _NOT_DATABASES or owner.DESCRIPTOR.name == "PythonParameter":
             return False
         path = self.request.resolve(value)
         return shadows.is_lmdb(path) or shadows.is_leveldb(path)

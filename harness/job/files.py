@@ -5,7 +5,6 @@ Forks name files in fields of their own, so any text that names a file is taken 
 
 import glob
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -51,7 +50,7 @@ def _named_in(request: JobRequest, texts: set[tuple[str, str]]) -> Iterator[Path
             path = request.resolve(name)
             if os.path.exists(path) and not request.folder.is_relative_to(os.path.abspath(path)):
                 yield path
-            if os.path.isfile(path) and re.search("source|list|param_str", field):
+            if os.path.isfile(path) and _may_be_list(path):
                 yield from (request.resolve(root + x) for x in _listed(path) for root in roots)
 
 
@@ -71,6 +70,12 @@ def _texts(prototxt: Path, role: Role) -> set[tuple[str, str]]:
             field = tokenizer.token
         tokenizer.NextToken()
     return found
+
+
+def _may_be_list(path: Path) -> bool:
+    """Even one that Caffe cannot read names the user's files."""
+    wrong = misfit(path, "image list")
+    return not wrong or wrong.found in ("byte-order mark", "carriage returns")
 
 
 def _listed(path: Path) -> Iterator[str]:

@@ -6,4 +6,5 @@ define_reader(
     fork="SSD",
     reads="database",
     datum="AnnotatedDatum",
+    box_classes=("group_label", "label", "labels"),
 )

@@ -100,6 +100,7 @@ class LayerType:
 
     reads: Literal["database", "image list", "hdf5 list"] | None = None  # `source`
     datum: str | None = None  # the message that its database holds
+    box_classes: Sequence[str] = ()  # the fields of that message that hold a box's class
     scannable: bool = True  # the engine can read that source as Caffe does
     prefetches: bool = False
     # Which bottom has labels, and what they stand for. An ROI starts with its image's number.

@@ -83,6 +83,15 @@ def test_a_box_label_inside_a_forks_record_is_found(job, only_finding, label):
     assert f"the label {label}," in finding.cause
 
 
+def test_boxes_with_no_class_to_be_seen_are_said_to_be_unchecked(job, check):
+    detector(job)
+    record = job.target.schema.message("BoxedDatum")(box=[{"xmin": 0.5}])
+    record.datum.ParseFromString(job.datum(tiny.pictures(1)[0][0]))
+    job.lmdb_records("unlabelled", [record.SerializeToString()] * 4)
+    job.write("net.prototxt", job.path("net.prototxt").read_text().replace("boxes", "unlabelled"))
+    assert any("classes of the boxes in unlabelled" in each for each in check().not_checked)
+
+
 def test_the_users_layer_is_blamed_and_not_the_one_inside_it(job, only_finding, line_of):
     detector(job, classes=5)
     finding = only_finding()

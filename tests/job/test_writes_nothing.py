@@ -3,12 +3,16 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from caffe_faults.commands.reduce.reduce import reduce_job
 from caffe_faults.data import shadows
 from caffe_faults.data.stores import LevelDb
+from caffe_faults.job.bench import open_bench
+from caffe_faults.job.opening.planning import plan_job
+from caffe_faults.job.report import Report
 from caffe_faults.job.request import JobRequest
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import layer, lmdb_feed, only_in, python_layer
@@ -94,6 +98,15 @@ def test_a_read_only_job_is_left_alone_and_fails_as_it_would_in_caffe(writing_jo
             path.chmod(0o755)
     denied = ["Permission denied" in " ".join(finding.evidence) for finding in report.findings]
     assert denied == ([] if os.geteuid() == 0 else [True])
+
+
+def test_a_database_is_known_by_what_it_holds_whatever_its_field_is_called(job, catalogue):
+    """As a fork's second database would be named."""
+    job.lmdb("masks", *tiny.pictures())
+    job.net(layer("feed", "Data", (), "data", 'data_param { mean_file: "masks" }'))
+    with open_bench(job.target, JobRequest(folder=job.folder, model="net.prototxt")) as bench:
+        written = Path(bench.job(plan_job(bench, Report(catalogue)))["model"]).read_text()
+        assert f'mean_file: "{bench.scratch}' in written
 
 
 def test_reduce_leaves_the_folder_alone(writing_job, catalogue, tmp_path):

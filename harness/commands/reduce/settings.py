@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...job.model import fields
+from ...layers import messages
 from .candidate import Candidate
 from .search import Search
 
@@ -95,7 +96,7 @@ def _is_optional(owner: Any, field: Any) -> bool:
     kind = owner.DESCRIPTOR.name
     if kind in ("FillerParameter", "ParamSpec", "NetState") or field.name in _ESSENTIAL:
         return False
-    if kind == "LayerParameter" and field.name.endswith("_param"):
+    if kind == "LayerParameter" and field in messages(owner):
         return not any(
             each.name in _ESSENTIAL for each, _ in getattr(owner, field.name).ListFields()
         )

@@ -15,6 +15,7 @@ from .result import Gap, GapKind, LayerRow, Trace
 _MOST_FINDINGS = 10
 _FUSED_SLACK = 10  # times the tolerance: rounding adds up along a whole net
 _PASSES: tuple[GapKind, ...] = ("loaded", "forward", "backward")
+_NOT_ARITHMETIC = ("FillerParameter", "ParamSpec", "BlobProto")
 _NOT_COMPARED = {
     "nan": "NaN came in or went out. Give --input and --weights with which the net makes none.",
     "random": "one input gives different answers. Seed it by NumPy, or for Dropout raise --batch.",
@@ -129,7 +130,7 @@ def _settings(layer: Layer) -> str:
     """Those that may bear on its arithmetic."""
     found = []
     for dotted, owner, field in fields(layer.param):
-        if "_param." in dotted and "filler" not in dotted and not field.message_type:
+        if "." in dotted and not (field.message_type or owner.DESCRIPTOR.name in _NOT_ARITHMETIC):
             value = getattr(owner, field.name)
             if field.enum_type and isinstance(value, int):
                 value = field.enum_type.values_by_number[value].name

@@ -20,7 +20,6 @@ Kind = Literal["SolverParameter", "NetParameter"]
 
 # Caffe cannot parse a file without acting on it. With this at the end it stops there at the latest.
 _LAST_FIELD = "caffe_faults_end_of_text"
-_PATH_FIELDS = ("net", "source", "mean_file", "root_folder", "file_name", "snapshot_prefix")
 
 
 def read_document(bench: Bench, report: Report, name: str, kind: Kind) -> Document:
@@ -92,5 +91,5 @@ def _report_refusal(report: Report, name: str, text: str, run: Run, role: Role) 
 def _require_readable_paths(name: str, message: Any) -> None:
     """Other bytes do no harm in a comment or a name, but a path must be kept exactly."""
     for dotted, owner, field in texts(message):
-        if field.endswith((*_PATH_FIELDS, "param_str")) and "\ufffd" in getattr(owner, field):
+        if field not in ("name", "type") and "\ufffd" in getattr(owner, field):
             raise CannotRun(f"{name}: the value of {dotted} is not UTF-8. Save the file as UTF-8.")

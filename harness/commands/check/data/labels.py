@@ -19,6 +19,8 @@ def report_range(report: Report, tally: Tally, source: Culprit) -> bool:
             span = f"{tally.least:g} to {tally.most:g}"
             what = "Image indices" if use.pictures else "Labels"
             report.note(f"{what} of {source} run from {span}, within {use.allowed}.")
+        elif use.in_boxes:
+            report.leave_out(f"The classes of the boxes in {source}: none was found.")
         return False
     _, name, label = tally.first_offence
     seen = WrongLabel(use.layer.param, use.meaning, float(label), use.classes)

@@ -28,9 +28,9 @@ _PHASES = ("TRAIN", "TEST")
 _PATH_FIELDS = ("net", "train_net", "source", "mean_file", "root_folder")
 # The names that Caffe knows and does not list when it refuses another.
 _NAMES = {
-    "lr_policy": ("fixed", "step", "exp", "inv", "multistep", "poly", "sigmoid"),
-    "regularization_type": ("L1", "L2"),
-    "filler.type": ("constant", "gaussian", "uniform", "xavier", "msra", "bilinear"),
+    "SolverParameter.lr_policy": ("fixed", "step", "exp", "inv", "multistep", "poly", "sigmoid"),
+    "SolverParameter.regularization_type": ("L1", "L2"),
+    "FillerParameter.type": ("constant", "gaussian", "uniform", "xavier", "msra", "bilinear"),
 }
 
 
@@ -100,8 +100,7 @@ def _names(job: BrokenJob, died: Run | None) -> Iterator[Proposal]:
     blamed = job.solver if job.layer is None else job.layer
     for dotted, block, name in texts(blamed) if blamed is not None else ():
         value = getattr(block, name)
-        known = [each for end, own in _NAMES.items() if dotted.endswith(end) for each in own]
-        known += listed if dotted == "type" else []
+        known = listed if dotted == "type" else _NAMES.get(f"{block.DESCRIPTOR.name}.{name}", ())
         if value in job.error and value not in known:
             owners = [e for e in (blamed, *job.layers) if (dotted, value) in _text_values(e)]
             for right in meant(value, known):
@@ -205,8 +204,8 @@ def _weights(job: BrokenJob, died: Run | None) -> Iterator[Proposal]:
         is_last = not any(
             job.layer in job.makers(each) for each in job.layers if output_field(each)
         )
-        field = job.culprit.field or ""
-        yield edits if field == "name" or (is_last and "num_output" in field) else Guess(edits)
+        field = (job.culprit.field or "").rpartition(".")[2]
+        yield edits if field == "name" or (is_last and field == "num_output") else Guess(edits)
 
 
 def _numbers(job: BrokenJob) -> Iterator[Proposal]:

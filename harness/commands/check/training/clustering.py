@@ -3,12 +3,13 @@
 from typing import Any
 
 from ....job.layout import Layout
+from ....logs.set_up import Shape
 
 _USUAL_STRIDE = 16
 
 
 def clustering_layers(layout: Layout) -> list[dict[str, Any]]:
-    """Python layers named after clustering, that take a grid of coverage and one of corners."""
+    """Python layers that turn a grid of coverage and one of corners into tables of boxes."""
     found = []
     for net_number, each in enumerate(layout.nets):
         for number, layer in enumerate(each.net.layers):
@@ -17,7 +18,7 @@ def clustering_layers(layout: Layout) -> list[dict[str, Any]]:
             python = layer.param.python_param
             coverage, corners = (each.shapes[name] for name in layer.param.bottom)
             grids = len(corners) == 4 and corners[1] == 4 and coverage[2:] == corners[2:]
-            if grids and "cluster" in f"{python.module} {python.layer} {layer.name}".lower():
+            if grids and _are_tables([each.shapes[name] for name in layer.param.top], corners):
                 fed = (each.shapes[name] for name in each.net.fed_blobs)
                 picture = next((shape for shape in fed if len(shape) == 4), None)
                 stride = picture[3] // corners[3] if picture else _USUAL_STRIDE
@@ -32,3 +33,8 @@ def clustering_layers(layout: Layout) -> list[dict[str, Any]]:
                     }
                 )
     return found
+
+
+def _are_tables(tops: list[Shape], grid: Shape) -> bool:
+    """A row has four corners, and may have a score."""
+    return bool(tops) and all(top[2:] != grid[2:] and top[2:][-1:] in ((4,), (5,)) for top in tops)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from ....job.model import Layer, Net, fields
+from ....job.model import Layer, Net
 from ....job.report import Report
 from ....observed.job import BlockedGradient, NeverTrained, UnitsAlike
 from ....reports.wording import listed
@@ -73,8 +73,7 @@ def _report_blocker(
         fix = "If that is meant, set lr_mult 0 there: weight decay still shrinks those weights."
         report.add(seen, layer.culprit("propagate_down"), cause, fix, advice=True)
     elif zero_weights:
-        settings = (name for name, _, _ in fields(layer.param) if name.endswith("_param"))
-        culprit = layer.culprit(f"{next(settings, 'param')}.weight_filler")
+        culprit = layer.culprit(f"{next(iter(layer.record.params), 'param')}.weight_filler")
         cause = f"Its weights are all 0{' and frozen' if frozen else ' and stay so'}, so {never}."
         report.add(replace(seen, by="zero weights"), culprit, cause)
     elif layer.role == "python":
