@@ -35,7 +35,8 @@ folders that run without the harness.
 
 Causes and fixes that come from reports are model-labelled from excerpts of the threads. Each entry
 says what confirmed its fix: the source, this project's run, both or neither. Where the source does
-not confirm it, a report may show only the symptom. [gpu.md](gpu.md) says what has run on a GPU.
+not confirm it, a report may show only the symptom. [validation.md](validation.md) says what has
+run on a GPU.
 """
 
 

@@ -1,4 +1,4 @@
-"""Reads messages/*.toml. docs/diagnose.md says how to write a record."""
+"""Reads messages/*.toml. docs/internals.md says how to write a record."""
 
 import sys
 from dataclasses import fields

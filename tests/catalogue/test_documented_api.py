@@ -18,7 +18,7 @@ from caffe_faults.target_side import measure
 DOCS = Path(__file__).parents[2] / "docs"
 MANUAL = (DOCS / "writing-cases.md").read_text()
 BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
-SPANS = sorted(set(re.findall(r"`([^`]+)`", BLOCK.sub("", MANUAL))))
+SPANS = sorted(set(re.findall(r"`([^`]+)`", re.sub(r"(?s)```.*?```", "", MANUAL))))
 CALLS = [span for span in SPANS if re.fullmatch(r"[\w.]+\(.*\)", span, re.DOTALL)]
 DOTTED = [span for span in SPANS if re.fullmatch(r"\w+(\.\w+)+", span)]
 FILE_SUFFIXES = (".py", ".prototxt", ".h5", ".txt")
