@@ -22,7 +22,7 @@ def twins(net: Any) -> dict[str, Any]:
         )
     if len(first) == 4:
         larger = (2 * first[2], first[3] + 4)
-        found["larger pictures"] = _reshaped(
+        found["larger images"] = _reshaped(
             net, lambda shape: (*shape[:2], *larger) if shape[2:] == first[2:] else shape
         )
     return found

@@ -61,7 +61,9 @@ def write_inputs(
         return path
 
     if drawn:
-        report.note(f"Drew {listed(drawn)} from seed {request.seed}. --input gives real values.")
+        report.note(
+            f"Random values (seed {request.seed}) fill {listed(drawn)}. Use --input for real ones."
+        )
     if request.adjusts and (raw := [each.path.name for each in request.inputs if each.is_array]):
         report.note(f"--mean and --scale were applied to the images, and not to {listed(raw)}.")
     fixed = {name: write(array) for name, array in arrays.items()}

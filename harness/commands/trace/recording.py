@@ -133,5 +133,5 @@ def _record(bench: Bench, report: Report, plan: Plan, request: TraceRequest) -> 
             report.note("Some values are NaN. `trace` alone finds the first.")
     if run["drawn"]:
         drawn = counted(run["drawn"], "layer")
-        report.note(f"Drew the weights of {drawn} from seed {request.seed}, as they were all 0.")
+        report.note(f"The weights of {drawn} were all 0, so they are random (seed {request.seed}).")
     return recording
