@@ -51,8 +51,16 @@ def basics():
         calls=[name + "." + call for name, owner in owners.items() for call in dir(owner)],
         schema=base64.b64encode(caffe_pb2.DESCRIPTOR.serialized_pb).decode(),
         libraries=mapped_files(),
+        lmdb=max([0] + [lmdb_version(each) for each in loaded_libraries("liblmdb")]),
         layer_types=list(getattr(caffe, "layer_type_list", list)()),
     )
+
+
+def lmdb_version(library):
+    # type: (ctypes.CDLL) -> int
+    major = ctypes.c_int()
+    library.mdb_version(ctypes.byref(major), None, None)
+    return major.value
 
 
 def unknown_layer():

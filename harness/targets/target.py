@@ -54,6 +54,7 @@ class Target:
         self.libraries = list(map(Path, self._basics["libraries"]))  # that `import caffe` maps
         self.python_version = str(self._basics["python"])
         self.machine = str(self._basics["machine"])
+        self.lmdb_version = int(self._basics["lmdb"])  # 0.9 and 1.0 cannot read each other's files
 
     def __enter__(self) -> "Target":
         return self

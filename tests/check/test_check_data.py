@@ -4,8 +4,8 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
-import lmdb
 import numpy as np
 import pytest
 
@@ -256,13 +256,8 @@ def test_unpadded_keys_are_a_finding_only_beside_padded_ones(job, check, label_k
 
 
 def in_lmdb_1(job, name):
-    with (
-        lmdb.open(str(job.path("train_lmdb")), readonly=True, lock=False) as old,
-        lmdb.open(str(job.path(name)), lib_version=1) as new,
-        old.begin() as reading,
-        new.begin(write=True) as writing,
-    ):
-        writing.cursor().putmulti(reading.cursor())
+    with patch.object(job.target, "lmdb_version", 1):  # as on a Caffe that is linked to it
+        job.lmdb(name, *tiny.pictures())
     return Lmdb(job.path(name))
 
 

@@ -103,8 +103,9 @@ class Inputs:
         self.require(needs.lmdb)
         records = list(records)
         size = (1 << 26) + 3 * sum(len(record) + 64 for record in records)  # pages are not filled
+        path, version = str(self.path(name)), self.target.lmdb_version
         with (
-            lmdb.open(str(self.path(name)), map_size=size, sync=False, lock=False) as database,
+            lmdb.open(path, map_size=size, sync=False, lock=False, lib_version=version) as database,
             database.begin(write=True) as transaction,
         ):
             transaction.drop(database.open_db(txn=transaction), delete=False)  # an earlier call's
