@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,6 +18,16 @@ FORMAT = 1
 def write_atomically(path: Path, text: str) -> None:
     with replacing(path) as out:
         out.write(text.encode("utf-8", "backslashreplace"))
+
+
+def copy_into(source: Path, folder: Path, copy: Callable[[str, str], Any] = shutil.copy2) -> None:
+    """`folder` keeps its own mode, which copytree alone would replace with that of `source`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    mode = folder.stat().st_mode
+    try:
+        shutil.copytree(source, folder, symlinks=True, copy_function=copy, dirs_exist_ok=True)
+    finally:
+        folder.chmod(mode)
 
 
 def inherited_descriptors() -> list[int]:

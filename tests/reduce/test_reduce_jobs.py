@@ -182,3 +182,10 @@ def test_text_that_caffe_cannot_read_is_refused_with_its_line(job, reduce):
     job.net("layer {\n  nmae: 1 }")
     with pytest.raises(CannotRun, match=r"net\.prototxt:2"):
         reduce()
+
+
+def test_a_private_folder_stays_private(job, reduce, out):
+    job.net(tiny.classifier(score=dense("score", "missing")))
+    out.mkdir(mode=0o700)
+    reduce()
+    assert (out / "run.sh").exists() and out.stat().st_mode & 0o777 == 0o700

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ...errors import CannotRun
 from ...reports.coverage import Depth, deepest
+from ...reports.files import copy_into
 from ...reports.result import Evidence, StandIn
 from ...targets.running.command import Command, write_run_sh
 from ...targets.running.run import Run
@@ -174,8 +175,7 @@ class Job(Inputs):
 
     def copy_to(self, place: Path) -> None:
         """The folder, with the log of each run."""
-        shutil.copytree(self.folder, place, True, copy_function=_copy_if_plain, dirs_exist_ok=True)
-        place.chmod(0o755)
+        copy_into(self.folder, place, _copy_if_plain)
         for number, run in enumerate(self.runs, 1):
             (place / (f"run{number}.log" if number > 1 else "run.log")).write_text(run.log, "utf-8")
 

@@ -1,12 +1,12 @@
 """Writes the smallest candidate for the user, and proves that a copy of that folder fails."""
 
 import shlex
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...errors import CannotRun
+from ...reports.files import copy_into
 from ...reports.finding import finding_lines
 from ...targets.running.command import write_run_sh
 from .failure import BadValue, SameDeath
@@ -50,7 +50,7 @@ def write_reproducer(search: Search, out: Path) -> Reproducer:
     shown_by = None if dies else "trace" if isinstance(failure, BadValue) else "check"
     write_run_sh(made, _shell_lines(proof, tool_command, shown_by))
     try:
-        shutil.copytree(made, out, symlinks=True, dirs_exist_ok=True)
+        copy_into(made, out)
     except OSError as error:
         raise CannotRun(f"Cannot write {out}: {error}.") from None
     return Reproducer(summary, fault, dies, shown_by, links, tool_command)
