@@ -104,6 +104,7 @@ class Bench:
         run = self.target.run(command)
         if run.over_budget and not budget:
             raise OverAllowance
+        run = replace(run, unfinished="done" not in run.values)
         if run.ok:
             return run
         if failure := self._own_failure(run):

@@ -89,8 +89,9 @@ def test_a_layer_that_reads_the_loss_and_so_stops_all_learning(job, check):
     assert check().findings == []
 
 
-def test_a_layer_that_exits_with_status_0_is_a_finding(job, only_finding):
-    with_statement(job, "sys.exit(0)")
+@pytest.mark.parametrize("leaving", ["sys.exit(0)", "import ctypes; ctypes.CDLL(None)._exit(0)"])
+def test_a_layer_that_exits_with_status_0_is_a_finding(job, only_finding, leaving):
+    with_statement(job, leaving)
     assert only_finding().culprit.layer == "own"
 
 

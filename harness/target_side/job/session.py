@@ -75,6 +75,7 @@ def main():
         if not any(_CALLS_CAFFE.search(frame[3] or "") for frame in frames):
             tell(own_error=traceback.format_exc())
         raise
+    tell(done=True)
     sys.stdout.flush()
     os._exit(0)
 

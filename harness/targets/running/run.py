@@ -30,13 +30,14 @@ class Run:
     forked: bool = False  # from the warm interpreter
     values: dict[str, Any] = field(default_factory=dict)  # what the script gave to report()
     shortened: bool = False  # the log was so long that its middle is gone
+    unfinished: bool = False  # it ended before its task did, as when a layer calls exit(0)
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
 
     @property
     def ok(self) -> bool:
-        return self.status == 0
+        return self.status == 0 and not self.unfinished
 
     @cached_property
     def record(self) -> "Log":
