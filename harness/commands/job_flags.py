@@ -21,8 +21,8 @@ def _size(text: str) -> int:
     return int(float(found[1]) * 1024 ** ("KMGT".index(found[2].upper()) + 1))
 
 
-def add_job_flags(parser: argparse.ArgumentParser, iterations: str) -> None:
-    """`iterations` says what the command does with that flag."""
+def add_job_flags(parser: argparse.ArgumentParser, iterations: str, checks: bool = True) -> None:
+    """`iterations` says what the command does with that flag. One that `checks` has two more."""
     parser.add_argument("action", nargs="?", choices=("train", "test"), help="optional")
     group = parser.add_argument_group("the job, as for `caffe train` or `caffe test`")
     for name, metavar, kind, description in (
@@ -39,6 +39,9 @@ def add_job_flags(parser: argparse.ArgumentParser, iterations: str) -> None:
     for name in ("sigint_effect", "sighup_effect"):
         effects = ("snapshot", "stop", "none")  # Caffe dies of any other
         group.add_argument(f"--{name}", f"-{name}", choices=effects, help=argparse.SUPPRESS)
+    if not checks:
+        parser.set_defaults(batches=JobRequest.batches, memory=None)
+        return
     parser.add_argument(
         "--batches",
         metavar="N",

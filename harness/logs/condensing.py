@@ -17,7 +17,8 @@ _LINE_COST = 40  # so that very short lines, which each become an object, are bo
 _KNOWN_LINES = 200_000
 _FAILURE_MARKS = (
     *(b"\nF ", b"Check fail", b"Traceback", b"stack trace", b"terminate called"),
-    *(b"error code", b"core dumped", b"Killed"),
+    *(b"error code", b"core dumped", b"Killed", b"= nan", b"= -nan", b"= inf"),
+    *(b"error:", b"ERROR", b"CMake Error", b"undefined reference", b"cannot find"),
 )
 
 
@@ -73,7 +74,10 @@ def condense(blocks: Iterable[bytes]) -> str:
             middle[_Worth.FAILURE if leads_to_failure else older.worth].append(older)
             cost += older.cost
         while cost > limits.WHOLE_LOG_BYTES:
-            cost -= next(filter(None, middle.values())).popleft().cost
+            least = next(filter(None, middle.values()))
+            if least is middle[_Worth.FAILURE] and len(start) < 2 * _END_BLOCKS:
+                start.append(least[0])  # a build's first error explains the others
+            cost -= least.popleft().cost
     parts, expected = [], 0
     for block in sorted([*start, *(b for kept in middle.values() for b in kept), *end]):
         parts += [block.data] if block.number == expected else [f"{GAP}\n".encode(), block.data]

@@ -27,14 +27,16 @@ def updated(earlier: RunReport, run: RunReport) -> RunReport:
     """The run's results, and the earlier ones of other cases and targets."""
     renamed = renamed_target(earlier, run)
     rows = [replace(row, target=renamed.get(row.target, row.target)) for row in earlier.results]
-    covered = {(result.target, result.name) for result in run.results}
+    tried = [result for result in run.results if result.evidence]  # not on a GPU that is absent
+    covered = {(result.target, result.name) for result in tried}
     # Only a run of everything shows that a fault has lost a variant.
-    whole = set() if run.deselected else {(result.target, result.fault) for result in run.results}
+    whole = set() if run.deselected else {(r.target, r.fault, r.device) for r in tried}
     kept = [
         row
         for row in rows
-        if (row.target, row.name) not in covered and (row.target, row.fault) not in whole
+        if (row.target, row.name) not in covered
+        and (row.target, row.fault, row.device) not in whole
     ]
     used = {*run.labels, *(row.target for row in kept)}
     labels = [label for label in dict.fromkeys([*earlier.labels, *run.labels]) if label in used]
-    return RunReport([{"label": label} for label in labels], [*kept, *run.results])
+    return RunReport([{"label": label} for label in labels], [*kept, *tried])

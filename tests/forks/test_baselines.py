@@ -87,6 +87,16 @@ def test_saving_from_part_keeps_the_other_rows(run, tmp_path):
     assert (tmp_path / "b.json").read_text() == (tmp_path / "whole.json").read_text()
 
 
+def test_saving_without_a_gpu_keeps_the_gpus_rows(cli, own_case, managed):
+    managed("emulated-gpu")
+    cases = own_case(NUMBERS.replace(', devices=["cpu"]', ""))
+    save = (cases, "--caffe", "emulated-gpu", "--save-baseline", "b.json")
+    before = cli(*save, module="pytest").json("b.json")
+    after = cli(*save, env={"CUDA_VISIBLE_DEVICES": ""}, module="pytest").json("b.json")
+    assert sorted(row["device"] for row in after["results"]) == ["cpu", "cpu", "gpu", "gpu"]
+    assert after == before
+
+
 def test_a_full_report_is_not_cut_down_to_a_baseline(run):
     before = run("--json", "report.json").json()
     finished = run("--baseline", "report.json", "--save-baseline", "report.json")

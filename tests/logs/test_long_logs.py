@@ -40,6 +40,18 @@ def training(steps, loss=None, chatty=False):
     )
 
 
+@pytest.mark.parametrize("kind", ["warning", "error"])
+def test_a_builds_first_error_is_kept_whatever_follows(kind):
+    names = random.Random(0)
+
+    def lines(kind):
+        return "".join(f"a.cpp:1:2: {kind}: {names.randbytes(12).hex()}\n" for _ in range(3000))
+
+    first = "a.cpp:1:2: fatal error: hdf5.h: No such file or directory\n"
+    kept = read(lines("warning") + first + lines(kind))
+    assert GAP in kept and first in kept
+
+
 def test_a_short_log_is_read_whole():
     log = training(range(200))
     assert read(log) == log

@@ -45,7 +45,7 @@ def _input_file(text: str) -> InputFile:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     job_flags.add_job_flags(
-        parser, iterations="how many to watch (default: the whole job), or to compare on (1)"
+        parser, "how many to watch (default: the whole job), or to compare on (1)", checks=False
     )
     add = parser.add_argument_group("comparing").add_argument
     add(
@@ -73,11 +73,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scale", metavar="X", type=_NUMBER, default=1.0, help="to multiply them by after that")
     add("--seed", metavar="N", type=_SEED, default=0, help="of the values that nothing gives (0)")
     options.add_options(parser, options.JSON, options.HTML, options.CASES, options.TARGET)
-    parser.set_defaults(batches=None)
 
 
 def main(args: argparse.Namespace) -> int:
-    options.refuse_unused(args, ("--batches", "--memory"), "`trace` has no use for it")
     job = job_flags.job_request(args)
     named = {name: getattr(args, name) for name in vars(TraceRequest()) if name != "inputs"}
     request = TraceRequest(inputs=tuple(args.input or ()), **named)
