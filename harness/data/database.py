@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 
 from ..layers import every
 from ..observed.data import OddRecord
+from ..targets.schema import as_list
 from . import pictures
 from .dataset import Advance, Dataset, Group, Survey, Tallies
 from .identity import not_a_picture
@@ -165,7 +166,7 @@ def _class_fields(descriptor: Any) -> list[Any]:
 
 def _held_in(message: Any, fields: list[Any]) -> Iterator[int]:
     for field, value in message.ListFields():
-        values = value if isinstance(field.default_value, list) else [value]
+        values = as_list(field, value)
         if field.message_type and field.message_type.name != "Datum":
             yield from (label for inner in values for label in _held_in(inner, fields))
         elif field in fields:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..layers import every
 from .table import read_toml
 
 Causes = list[tuple[str, dict[str, str]]]
@@ -76,7 +77,7 @@ def _wrong_form(message: str, name: str) -> str | None:
 def _causes_of_type(words: dict[str, str]) -> Causes:
     """`known` is the build's list of types, where the message has it whole."""
     name, registered = words["name"], re.findall(r"\w+", words["known"])
-    stock, basic = _known()["types"].split(), set(_known()["basic"].split())
+    stock, basic = [each.type for each in every() if not each.fork], set(_known()["basic"].split())
     if not name:
         return [("no type", {})]
     lacking = name in basic or (registered and not basic <= set(registered))

@@ -78,9 +78,8 @@ def record_of(incident: Incident) -> tuple[Record, dict[str, str]] | None:
 def _precedence(known: tuple[Pattern, Record]) -> tuple[bool, int]:
     """Of a run's messages, the one that spells out most wins. Of other steps', the first."""
     message, record = known
-    return record.general, -wording(
-        message
-    ) if "run" in record.step and not record.lookup else _FIRST
+    by_wording = "run" in record.step and not record.lookup
+    return record.general, -wording(message) if by_wording else _FIRST
 
 
 def read_toml(path: Path) -> dict[str, Any]:

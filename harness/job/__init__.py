@@ -1,1 +1,1 @@
-"""A user's job: its files, lines, nets, stand-ins and runs. The commands that take one share it."""
+"""A user's job: its files, nets and runs. The commands that take one share it."""

@@ -52,9 +52,7 @@ def _net_layout(net: Net, told: dict[str, Any]) -> NetLayout:
 def logged_shapes(net: Net, run: Run, number: int) -> dict[int, list[Shape]]:
     """The tops' shapes of each layer that the run's numbered net set up, by the layer's number."""
     shapes: dict[int, list[Shape]] = {}
-    for layer in (
-        each for logged in run.record.nets[number : number + 1] for each in logged.layers
-    ):
+    for layer in run.record.nets[number].layers if run.record.nets[number:] else ():
         if len(shapes) < len(net.layers) and layer.name == net.layers[len(shapes)].name:
             shapes[len(shapes)] = layer.shapes
     return shapes

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ..finding import Culprit
 from ..layers import named, record_of
 from ..layers.record import LayerType, Role
+from ..targets.schema import as_list
 from .spans import FieldPath, Span
 
 
@@ -65,9 +66,8 @@ class Layer:
 
     @property
     def batch_field(self) -> str | None:
-        return next(
-            (name for name, _, _ in fields(self.param) if name.endswith(".batch_size")), None
-        )
+        names = (dotted for dotted, _, field in fields(self.param) if field.name == "batch_size")
+        return next(names, None)
 
     def batch_settings(self) -> Iterator[Any]:
         return (owner for _, owner, field in fields(self.param) if field.name == "batch_size")
@@ -111,14 +111,6 @@ class Net:
             yield from ((own.num, place) for place in range(len(getattr(own, "num", ()))))
             shapes += getattr(own, "shape", ())
         yield from ((shape.dim, 0) for shape in shapes if shape.dim)
-
-    @property
-    def header_shapes(self) -> dict[str, tuple[int, ...]]:
-        """Of the inputs that are declared outside any layer."""
-        header = self.header
-        shapes = [shape.dim for shape in header.input_shape]
-        shapes += [header.input_dim[n : n + 4] for n in range(0, len(header.input_dim), 4)]
-        return dict(zip(header.input, map(tuple, shapes), strict=False))
 
     @property
     def read_blobs(self) -> set[str]:
@@ -196,9 +188,8 @@ def fields(message: Any, prefix: str = "") -> Iterator[tuple[str, Any, Any]]:
     """Every field that is set, however deep: its dotted name, its message and its descriptor."""
     for field, value in message.ListFields():
         yield prefix + field.name, message, field
-        if field.message_type:
-            for inner in [value] if hasattr(value, "ListFields") else value:
-                yield from fields(inner, f"{prefix}{field.name}.")
+        for inner in as_list(field, value) if field.message_type else ():
+            yield from fields(inner, f"{prefix}{field.name}.")
 
 
 def texts(message: Any) -> Iterator[tuple[str, Any, str]]:

@@ -56,8 +56,12 @@ class Operand(NamedTuple):
     graded: bool = True  # whether the layer gives it a gradient, if it is no label
 
     @property
+    def is_discrete(self) -> bool:
+        return self.kind in ("label", "going-on")
+
+    @property
     def has_gradient(self) -> bool:
-        return self.graded and self.kind not in ("label", "going-on")
+        return self.graded and not self.is_discrete
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .shapes import Shape
+from ..layers.record import Shape
 
 _EXCUSE = re.compile(
     r"^# *(cpu-only|gpu-only|one-pass|fixed-shape|mixes-samples|not-derivative): *(\S.*)",

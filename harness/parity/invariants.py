@@ -36,6 +36,8 @@ def expect_inputs_left_alone(job: Job, seen: Observation, in_place: Collection[s
 
 def expect_accumulation(job: Job, seen: Observation, weights: bool) -> None:
     """Over several passes, the weights' gradients add up, as iter_size needs. No others do."""
+    # Before iter_size, a layer was meant to overwrite them.
+    weights &= job.target.schema.has_field("SolverParameter.iter_size")
     for name, gradient in sorted(seen.arrays["repeated gradient"].items()):
         is_input = name in seen.run["inputs"]
         if is_input or weights:

@@ -51,9 +51,7 @@ class Subject:
     reshapes: bool = True  # whether it must follow a change of its inputs' shapes
     samples_apart: bool = False  # whether the order of its batch must not matter
     shares_of: Mapping[str, str] = field(default_factory=dict)  # outputs weighed as others are
-    zeros_count: bool = (
-        True  # whether weights whose gradient is all zeros are held to the slopes too
-    )
+    zeros_count: bool = True  # weights whose gradient is all zeros are held to the slopes too
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,14 @@ from typing import Any
 from google.protobuf import descriptor_pool, message_factory
 
 
+def is_repeated(field: Any) -> bool:
+    return isinstance(field.default_value, list)
+
+
+def as_list(field: Any, value: Any) -> Any:
+    return value if is_repeated(field) else [value]
+
+
 class Schema:
     def __init__(self, serialized_descriptor: bytes) -> None:
         self._pool = descriptor_pool.DescriptorPool()

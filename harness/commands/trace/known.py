@@ -1,6 +1,6 @@
 """Settings that are known to explain a layer's wrong numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ...catalogue.loading import Catalogue
@@ -37,9 +37,3 @@ def as_caffe_bug(
             named = replace(finding, fault=fault.id, cause=cause, fix=met.fix or fault.fix)
             return replace(named, culprit=layer.culprit(met.field))
     return None
-
-
-def opencv_departures(layer: Layer) -> Iterator[tuple[str, str, str]]:
-    """Where cv2.dnn parts from Caffe: the field, what it does, and the fix."""
-    for quirk in (each for each in layer.record.quirks if each.applies(layer.settings)):
-        yield f"{layer.record.params[0]}.{quirk.field}", quirk.cause, quirk.fix

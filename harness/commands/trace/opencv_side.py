@@ -19,15 +19,19 @@ from ...job import editing
 from ...job.bench import TASKS_PACKAGE, Bench
 from ...job.model import Layer, Plan
 from ...job.wiring import wiring
+from ...layers.record import OpenCvQuirk
 from ...layers.scaffolding import identity
 from ...reports.wording import listed
 from .caffe_side import Told
-from .known import opencv_departures
 from .recording import Recording, replay_plan
 from .result import GapKind
 
 _ASK = "import cv2; cv2.dnn.readNetFromCaffe; print(cv2.__version__)"
 _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS)
+
+
+def _quirks(layer: Layer) -> list[OpenCvQuirk]:
+    return [each for each in layer.record.quirks if each.applies(layer.settings)]
 
 
 class OpenCvSide:
@@ -62,11 +66,11 @@ class OpenCvSide:
     def explained(self, finding: Finding, layer: Layer, kind: GapKind) -> Finding:
         if kind == "whole":
             return replace(finding, fix=self._file_fix())
-        if not (known := list(opencv_departures(layer))):
+        if not (known := _quirks(layer)):
             return finding
-        names, causes, fixes = zip(*known, strict=True)
-        cause = " ".join([finding.cause, *causes])
-        return replace(finding, culprit=layer.culprit(names[0]), cause=cause, fix=" ".join(fixes))
+        culprit = layer.culprit(f"{layer.record.params[0]}.{known[0].field}")
+        cause = " ".join([finding.cause, *(each.cause for each in known)])
+        return replace(finding, culprit=culprit, cause=cause, fix=" ".join(x.fix for x in known))
 
     def _file_fix(self) -> str:
         """For what a net's files hold, and its layers alone do not."""
@@ -166,7 +170,7 @@ class OpenCvSide:
         layer = None if told.get("layer") is None else net.layers[told["layer"]]
         what = f"the {layer.type} {layer.culprit()}" if layer else net.document.name
         said = [line for line in lines if "error" in line.lower()] or [f"status {done.returncode}"]
-        known = "".join(f" {cause}" for _, cause, _ in opencv_departures(layer)) if layer else ""
+        known = "".join(f" {each.cause}" for each in _quirks(layer)) if layer else ""
         raise CannotRun(f"{self.label} cannot run {what}.{known} It says: {said[-1][-300:]}")
 
 

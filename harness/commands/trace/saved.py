@@ -18,6 +18,7 @@ from google.protobuf import text_format
 from ...data import limits
 from ...errors import CannotRun
 from ...job.model import Layer, Plan, fields
+from ...parity.shapes import input_shapes
 from ...reports.files import FORMAT, replacing
 from ...reports.wording import listed, shape_text
 from .recording import Recording, computing
@@ -126,12 +127,9 @@ def _require_same_net(index: dict[str, Any], plan: Plan, path: Path) -> None:
 def _require_same_inputs(recording: Recording, plan: Plan, path: Path) -> None:
     """Only the first axis may differ from the one that the net declares."""
     net = plan.nets[0]
-    shapes = net.header_shapes
-    for param in (layer.param for layer in net.layers if layer.role == "input"):
-        shapes |= zip(param.top, (shape.dim for shape in param.input_param.shape), strict=False)
-    for name, shape in shapes.items():
+    for name, shape in input_shapes(net.message()).items():
         stored = recording.shape(0, "fed", net.fed_blobs.index(name))
-        if stored[1:] != tuple(shape[1:]):
+        if stored[1:] != shape[1:]:
             there, here = shape_text(stored), shape_text(shape)
             raise _another_net(path, plan, f"the input {name} is {there} there, and {here} here")
 

@@ -15,6 +15,7 @@ from ...finding import Culprit
 from ...layers.scaffolding import made_up
 from ...observed.job import BadSetting
 from ...targets.running.command import Command
+from ...targets.schema import as_list, is_repeated
 from ..bench import Bench
 from ..blame import Said, death, solver_culprit
 from ..inputs import require_within_limits
@@ -123,17 +124,16 @@ class _Skeletons:
     def put_into(self, solver: Any, document: Document) -> None:
         written: dict[str, str] = {}
         for field, value in solver.ListFields():
-            single = isinstance(value, str) or hasattr(value, "ListFields")
             if field.name in _INLINE_NETS:
-                for number, net in enumerate([value] if single else value):
+                for number, net in enumerate(as_list(field, value)):
                     net.CopyFrom(self.of(document, copy.deepcopy(net), (field.name, number)))
             elif field.name in _NET_FILES:
-                for name in [value] if single else value:
+                for name in as_list(field, value):
                     written[name] = written.get(name) or self._of_file(name)
-                if single:
-                    setattr(solver, field.name, written[value])
-                else:
+                if is_repeated(field):
                     value[:] = [written[name] for name in value]
+                else:
+                    setattr(solver, field.name, written[value])
 
     def _of_file(self, name: str) -> str:
         path = self._bench.request.resolve(name)

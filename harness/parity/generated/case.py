@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, count, islice
 
 from google.protobuf import text_format
@@ -33,7 +33,6 @@ def _known_faults() -> list[Fault]:
 class _Search:
     def __init__(self, job: Job, family: Family) -> None:
         self.job, self.family = job, family
-        self.known = _known_faults()
         self.lacking: str | None = None
         self.judged = 0
 
@@ -56,7 +55,7 @@ class _Search:
 
     def _meets_a_known_fault(self, each: Prepared) -> bool:
         scenes = each.scenes(self.job.device, bool(self.job.target.cudnn))
-        return any(any(faults_met(self.known, scene)) for scene in scenes)
+        return any(any(faults_met(_known_faults(), scene)) for scene in scenes)
 
     def nets(self, seed: str, wanted: int) -> Iterator[Prepared]:
         draws = (Draw(f"{seed} {number}") for number in count())
@@ -117,16 +116,10 @@ def _fail(job: Job, failed: Prepared, how: str) -> None:
     net, options = failed.net, job.target.options
     names = {layer.name for layer in net.layers}
     layers = (layer for layer in failed.message.layer if layer.name in names)
+    one_line = partial(text_format.MessageToString, as_one_line=True)
     lines = [
-        *(
-            f"layer {{ {text_format.MessageToString(layer, as_one_line=True)} }}"
-            for layer in layers
-        ),
-        *(
-            [f"solver: {text_format.MessageToString(failed.solver, as_one_line=True)}"]
-            if net.solver
-            else []
-        ),
+        *(f"layer {{ {one_line(layer)} }}" for layer in layers),
+        *([f"solver: {one_line(failed.solver)}"] if net.solver else []),
         f"{net.regime} inputs in phase {net.phase}: {_shapes(net)}"
         + (f", after a pass on {_shapes(net.before)}" if net.before else ""),
         f"Found with --seed {options.seed} --generate {options.generated}. --artifacts keeps it.",

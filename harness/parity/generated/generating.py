@@ -62,7 +62,7 @@ class _Builder:
         self.net.inputs[name], self.net.shapes[name] = blob, blob.shape
         return name
 
-    def add_first_input(self, axes: tuple[int, int], resize: Resize) -> Shape:
+    def first_shape(self, axes: tuple[int, int], resize: Resize) -> Shape:
         count = self.draw.between(*axes)
         sides = [
             self.draw.between(1, 3 if n == 0 < count - 1 else _LONGEST_SIDE[count])
@@ -113,11 +113,8 @@ class _Builder:
                 raise Invalid
         net.layers.append(layer)
         self.graded += [name for name in layer.graded_tops if name not in self.graded]
-        is_safe = (
-            self.overwritable == layer.bottoms[0]
-            if definition.is_view
-            else not definition.keeps_top
-        )
+        views_newest = self.overwritable == layer.bottoms[0]
+        is_safe = views_newest if definition.is_view else not definition.keeps_top
         self.overwritable = layer.graded_tops[0] if is_safe and layer.graded_tops else None
         return layer
 
@@ -140,11 +137,7 @@ class _Builder:
 
 def _stand_in(blob: Operand) -> object:
     steps = np.arange(1.0, prod(blob.shape) + 1).reshape(blob.shape)
-    return (
-        steps / (steps.size + 1)
-        if blob.has_gradient or blob.kind != "label"
-        else 0 * steps + (blob.classes > 1)
-    )
+    return 0 * steps + (blob.classes > 1) if blob.kind == "label" else steps / (steps.size + 1)
 
 
 def alone(definition: LayerType) -> Family:
@@ -152,7 +145,7 @@ def alone(definition: LayerType) -> Family:
         builder = _Builder(draw)
         regimes = [name for name in REGIMES if definition.ties or name not in ("zeros", "tied")]
         builder.net.regime = draw.pick("ordinary", *regimes)
-        shape = builder.add_first_input(definition.axes, resize)
+        shape = builder.first_shape(definition.axes, resize)
         shape = (definition.first_side or shape[0], *shape[1:])
         bottom = builder.add_input(Operand(shape, definition.first, EMBEDDED))
         builder.add(definition, bottom, in_place=definition.in_place and draw.maybe(3))
@@ -182,10 +175,8 @@ def solved(kind: str) -> Family:
 
 def _grow(builder: _Builder, resize: Resize, types: Sequence[str]) -> None:
     draw, net = builder.draw, builder.net
-    first = builder.add_input(
-        Operand(builder.add_first_input(draw.pick((2, 2), (4, 4), (3, 4)), resize))
-    )
-    builder.graded.append(first)
+    shape = builder.first_shape(draw.pick((2, 2), (4, 4), (3, 4)), resize)
+    builder.graded.append(builder.add_input(Operand(shape)))
 
     def any_blob() -> str:
         return draw.pick(*(name for name in reversed(builder.graded) if net.shapes[name]))

@@ -58,9 +58,8 @@ def _pass(net: DrawnNet, values: Numbers, wanted: list[str]) -> Numbers:
         if not wanted:
             objective()
             return numbers
-        gradients = autograd.grad(objective, tuple(range(len(wanted))))(
-            *(values[n] for n in wanted)
-        )
+        gradient_of = autograd.grad(objective, tuple(range(len(wanted))))
+        gradients = gradient_of(*(values[name] for name in wanted))
     return numbers | {f"gradient {name}": g for name, g in zip(wanted, gradients, strict=True)}
 
 
@@ -73,9 +72,8 @@ def _trained(net: DrawnNet, values: Numbers) -> Numbers:
     for step in range(net.solver["max_iter"]):
         numbers = _pass(net, now, list(net.weights))
         gradients = {name: numbers[f"gradient {name}"] for name in net.weights}
-        now |= {
-            name: now[name] - move for name, move in descent.moves(now, gradients, step).items()
-        }
+        for name, move in descent.moves(now, gradients, step).items():
+            now[name] = now[name] - move
     return {f"update {name}": now[name] - values[name] for name in net.weights}
 
 
@@ -115,11 +113,7 @@ def allowed(net: DrawnNet, values: Numbers, right: Numbers, thorough: bool) -> N
 
 def _jittered(net: DrawnNet, values: Numbers) -> Iterator[tuple[Numbers, bool]]:
     random = np.random.RandomState(0)
-    real = [
-        name
-        for name, b in (net.inputs | net.weights).items()
-        if b.kind not in ("label", "going-on")
-    ]
+    real = [name for name, blob in (net.inputs | net.weights).items() if not blob.is_discrete]
     for moves_zeros in (False, False, False, False, True, True):
         sizes = {name: np.abs(values[name]) + moves_zeros * (values[name] == 0) for name in real}
         moves = {n: _JITTER * size * random.uniform(-1, 1, size.shape) for n, size in sizes.items()}

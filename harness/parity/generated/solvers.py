@@ -98,17 +98,12 @@ class Descent:
     def moves(self, weights: State, gradients: State, step: int) -> State:
         """`gradients` are the mean over the iter_size passes. A move is to be subtracted."""
         solver, moves = self._solver, {}
+        rule, is_l1 = RULES[solver["type"]], solver.get("regularization_type") == "L1"
         norm = np.sqrt(sum(np.sum(gradients[name] ** 2) for name in self._multipliers))
         clipped = min(1, solver.get("clip_gradients", np.inf) / max(norm, 1e-30))
         rate = solver["base_lr"] * POLICIES[solver["lr_policy"]](solver, step)
         for name, (rate_share, decay_share) in self._multipliers.items():
-            pull = (
-                np.sign(weights[name])
-                if solver.get("regularization_type") == "L1"
-                else weights[name]
-            )
+            pull = np.sign(weights[name]) if is_l1 else weights[name]
             g = clipped * gradients[name] + solver.get("weight_decay", 0) * decay_share * pull
-            moves[name] = RULES[solver["type"]](
-                g, rate * rate_share, self._states[name], solver, step
-            )
+            moves[name] = rule(g, rate * rate_share, self._states[name], solver, step)
         return moves

@@ -7,10 +7,10 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+from ...layers.record import Shape
 from ...layers.scaffolding import learning_identity
 from ...targets.schema import Schema
 from ..observation import Subject
-from ..shapes import Shape
 from .settings import Setting
 
 LAYER = "checked"

@@ -9,12 +9,13 @@ import numpy as np
 
 from ...catalogue.experiment.trial import scratch_job
 from ...layers import named, record_of
+from ...layers.record import Shape
 from ...observed.scene import in_place
 from ...targets.running.command import BARE_STACK
 from ...targets.running.supervisor import TARGET_SIDE
 from ...targets.target import Target
 from ..observation import NO_SCREEN, SEEDING, python_path
-from ..shapes import Shape, input_shapes
+from ..shapes import input_shapes
 from .configuration import Bottom, Configuration, bare
 from .library import Occurrence
 from .settings import keep_inside, settings_of

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,12 +43,12 @@ def exercise(
     named = zip(configuration.names, configuration.inputs, strict=True)
     real = [name for name, each in named if each.may_have_gradient]
     requests: list[list[str] | None] = [real, real[:1], [], None]
-    last = None
+    observed, last = partial(observe, job, device=device, places=places, reuse=bool(places)), None
     for step in range(refusals, len(requests)):
         if last and requests[step] == requests[step - 1]:
             continue
         subject = configuration.subject(job.target.schema, requests[step])
-        seen = _observe(job, subject, device, places)
+        seen = observed(subject)
         last = Exercised(configuration, subject, seen, step)
         message = seen.run.failure.message if seen.run.failure else seen.run.ending
         if not (seen.stage == "backward" and seen.refused and _NO_GRADIENT.search(message)):
@@ -56,13 +57,9 @@ def exercise(
     if configuration.tops > 1 and last.seen.complete and any(_mismatches(last.seen)):
         # Further outputs are often only for looking at, and take no gradient back.
         subject = replace(last.subject, objective=configuration.top_names[:1])
-        seen = _observe(job, subject, device, places)
+        seen = observed(subject)
         return replace(last, subject=subject, seen=seen) if seen.complete else last
     return last
-
-
-def _observe(job: Job, subject: Subject, device: str, places: int) -> Observation:
-    return observe(job, subject, device, places=places, reuse=bool(places))
 
 
 def _mismatches(seen: Observation, given: bool = True) -> Iterator[str]:
@@ -148,7 +145,7 @@ def expect_sound(job: Job, done: Exercised) -> Iterator[str]:
     if seen.run["steady"]:
         weights_are_excused = excused.keys() - set(seen.run["inputs"])
         adds_up = "one-pass" not in done.configuration.excuses and not weights_are_excused
-        invariants.expect_accumulation(job, seen, weights=adds_up and _has_iter_size(job))
+        invariants.expect_accumulation(job, seen, weights=adds_up)
         invariants.expect_the_same_rearranged(job, seen)
     elif not learns:
         yield from [] if seen.run["draws"] else ["each pass depends on those before it"]
@@ -166,11 +163,6 @@ def expect_sound(job: Job, done: Exercised) -> Iterator[str]:
 def _forgets(seen: Observation) -> bool:
     used, new = (seen.arrays[f"{who} output, {SAME_SHAPE}"] for who in ("used", "new"))
     return not any(mismatch(used[name], new[name]) for name in new)
-
-
-def _has_iter_size(job: Job) -> bool:
-    """Before it, a layer was meant to overwrite its weights' gradient."""
-    return job.target.schema.has_field("SolverParameter.iter_size")
 
 
 def expect_like_cpu(job: Job, gpu: Exercised, cpu: Exercised) -> None:

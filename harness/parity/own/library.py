@@ -127,9 +127,8 @@ class NetLibrary:
             return
         for number, layer in enumerate(net.layer):
             is_python = named(layer.type).role == "python"
-            if (
-                is_python and (given or self._has_module(net, layer, path))
-            ) or layer.type in self._types:
+            has_code = is_python and (given or self._has_module(net, layer, path))
+            if has_code or layer.type in self._types:
                 use = Occurrence(path, f"{title}, layer {layer.name}", net, number, directives)
                 self.uses[kind_of(layer)].append(use)
 

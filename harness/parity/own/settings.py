@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 
 from ...layers import every, named, own_messages, record_of
+from ...targets.schema import as_list, is_repeated
 
 _FILE_NAME = re.compile(r"/|^\.|\.[A-Za-z]\w*$")
 _NOT_ARITHMETIC = ("engine", "device_id")  # they choose where it runs
@@ -30,7 +31,7 @@ class Setting:
 
     @property
     def is_list(self) -> bool:
-        return isinstance(self.field.default_value, list)
+        return is_repeated(self.field)
 
     @property
     def is_switch(self) -> bool:
@@ -118,12 +119,8 @@ def _leaves(path: tuple[str, ...], message: Any) -> Iterator[Setting]:
     for field in message.fields if message.name != "FillerParameter" else ():
         if not field.message_type:
             yield Setting((*path, field.name), field)
-        elif len(path) < 2 and not _is_repeated(field):
+        elif len(path) < 2 and not is_repeated(field):
             yield from _leaves((*path, field.name), field.message_type)
-
-
-def _is_repeated(field: Any) -> bool:
-    return isinstance(field.default_value, list)
 
 
 def keep_inside(layer: Any) -> None:
@@ -135,7 +132,7 @@ def keep_inside(layer: Any) -> None:
 
 def _clear_files(message: Any, left_alone: Iterable[str]) -> None:
     for field, value in message.ListFields():
-        values = value if _is_repeated(field) else [value]
+        values = as_list(field, value)
         texts = (each for each in values if isinstance(each, str))
         if field.name in left_alone or any(map(_FILE_NAME.search, texts)):
             message.ClearField(field.name)

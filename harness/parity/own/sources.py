@@ -12,6 +12,7 @@ from ...catalogue.experiment.trial import scratch_job
 from ...layers import messages, named
 from ...targets.running.command import BARE_STACK
 from ...targets.running.run import Run
+from ...targets.schema import is_repeated
 from ..comparison import expect_as_on_cpu, record_all
 from ..observation import NO_SCREEN, SEEDING
 from .settings import Setting, settings_of
@@ -140,7 +141,7 @@ def _record(job: Job, record_type: Any, number: int, picture: Any) -> bytes:
 def _annotate(message: Any, datum: bytes, random: Any, depth: int = 0) -> None:
     """Fills a fork's own record with an image, labels, and boxes inside it."""
     for field in message.DESCRIPTOR.fields:
-        name, repeated = field.name.replace("_", ""), isinstance(field.default_value, list)
+        name, repeated = field.name.replace("_", ""), is_repeated(field)
         if field.message_type and depth < 4:
             held = getattr(message, field.name)
             for inner in [held.add(), held.add()] if repeated else [held]:

@@ -31,7 +31,7 @@ def sample(task):
         net, places = job.nets[number], job.places[number]
         for batch in range(task["batches"]):
             enter("reading batch %d" % (batch + 1), number)
-            job.forward_telling(number, places[wanted["last"]])
+            list(job.walk(number, range(places[wanted["last"]] + 1)))
             name = os.path.join(task["out"], "%d-%d.npz" % (number, batch))
             counts = [len(np.atleast_1d(net.blobs[blob].data)) for blob in wanted["counted"]]
             np.savez(name, *[net.blobs[blob].data for blob in wanted["blobs"]], counts=counts)

@@ -9,7 +9,7 @@ from .session import enter, loaded_libraries, tell
 
 MYPY = False
 if MYPY:
-    from typing import Any
+    from typing import Any, Iterable, Iterator
 
 _UNLOADED = np.float32(-1.2345678e33)
 
@@ -38,16 +38,17 @@ class Opened(object):
             sys.stderr.write("Restoring previous solver status from %s\n" % job["snapshot"])
             self.solver.restore(job["snapshot"])
 
-    def forward_telling(self, number, last, after=lambda layer: None):
-        # type: (int, int, Any) -> None
-        """Leaves word of each layer before it runs, as the log of a pass names none."""
+    def walk(self, number, places, backward=False):
+        # type: (int, Iterable[int], bool) -> Iterator[int]
+        """Gives each layer once it has run. It leaves word of each, as a pass logs none."""
         own = {place: index for index, place in enumerate(self.places[number])}
-        for place in range(last + 1):
-            tell(layer=own.get(place))
-            self.nets[number]._forward(place, place)
+        net = self.nets[number]
+        for place in places:
+            tell(layer=own.get(place), backward=backward)
+            (net._backward if backward else net._forward)(place, place)
             self.watch_device(own.get(place))
             if place in own:
-                after(own[place])
+                yield own[place]
 
     def watch_device(self, layer):
         # type: (int | None) -> None

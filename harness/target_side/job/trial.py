@@ -106,16 +106,12 @@ def validate(job, number, asked):
     def one_pass():
         # type: () -> dict[str, Any] | None
         held = {}  # type: dict[str, dict[str, Any]]  # where each blob's flaw began
-
-        def look(layer):
-            # type: (int) -> None
+        for layer in job.walk(number, range(len(net.layers))):
             bottoms, tops = asked["blobs"][layer]
             kind = first_flaw(blobs[top] for top in tops)
             own = {"layer": layer, "kind": kind, "backward": False}
             origin = next((held[name] for name in bottoms if held.get(name)), own)
             held.update((top, origin if kind else {}) for top in tops)
-
-        job.forward_telling(number, len(net.layers) - 1, look)
         note_losses(net, number)
         tell(layer=None)
         for name in net.outputs if asked["printed"] else []:
@@ -140,15 +136,11 @@ def layer_by_layer(task):
     # type: (dict[str, Any]) -> Opened
     """Repeats training passes that failed, so that the last word names the layer."""
     job = Opened(task["job"])
-    net = job.nets[0]
-    own = {place: index for index, place in enumerate(job.places[0])}
-    order = list(range(len(net.layers)))
-    moves = [(place, False) for place in order] + [(place, True) for place in reversed(order)]
+    order = list(range(len(job.nets[0].layers)))
     enter("a pass", 0)
-    for place, backward in moves * task["passes"]:
-        tell(layer=own.get(place), backward=backward)
-        (net._backward if backward else net._forward)(place, place)
-        job.watch_device(own.get(place))
+    for _ in range(task["passes"]):
+        list(job.walk(0, order))
+        list(job.walk(0, order[::-1], backward=True))
     return job
 
 

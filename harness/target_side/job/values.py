@@ -7,18 +7,12 @@ if MYPY:
     from typing import Any
 
 
-def flaw(blob, part="data"):
-    # type: (Any, str) -> str | None
-    if not blob.count:
-        return None
-    values = getattr(blob, part)
-    ends = [values.min(), values.max()]
-    return "NaN" if np.isnan(ends).any() else "infinity" if np.isinf(ends).any() else None
-
-
-def first_flaw(blobs, part="data"):
-    # type: (Any, str) -> str | None
-    return next((found for found in (flaw(blob, part) for blob in blobs) if found), None)
+def first_flaw(blobs):
+    # type: (Any) -> str | None
+    for ends in ([blob.data.min(), blob.data.max()] for blob in blobs if blob.count):
+        if not np.isfinite(ends).all():
+            return "NaN" if np.isnan(ends).any() else "infinity"
+    return None
 
 
 def weight_flaws(net, places):
@@ -28,5 +22,5 @@ def weight_flaws(net, places):
 
 def blob_flaws(net):
     # type: (Any) -> dict[str, str]
-    found = ((name, flaw(blob)) for name, blob in zip(net._blob_names, net._blobs))
+    found = ((name, first_flaw([blob])) for name, blob in zip(net._blob_names, net._blobs))
     return {name: kind for name, kind in found if kind}

@@ -30,7 +30,7 @@ from ....job.request import JobRequest
 from ....job.spans import FieldPath, spans_of
 from ....reports.wording import listed
 from ....targets.running.run import Run
-from ....targets.schema import Schema
+from ....targets.schema import Schema, as_list
 from .rewriting import with_field, without
 
 _FLAGS: tuple[Flag, ...] = ("--solver", "--model", "--weights", "--snapshot", "--iterations")
@@ -92,8 +92,7 @@ class Written:
         names = [self._request.model] if self._request.model else []
         for setting, value in self._solver.message.ListFields() if self._solver else ():
             if setting.name in NET_FIELDS:
-                single = isinstance(value, str) or hasattr(value, "ListFields")
-                for number, each in enumerate([value] if single else value):
+                for number, each in enumerate(as_list(setting, value)):
                     if isinstance(each, str):
                         names.append(each)
                     else:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from ....job.spans import Span, spans_of
+from ....targets.schema import is_repeated
 from .guessing import meant
 from .rewriting import indent_at, inserted, line_break, replaced, without
 
@@ -45,7 +46,7 @@ def corrected_texts(text: str, line: int, top: Any, layer_types: Collection[str]
             for value in [] if span.is_block else _values(field, written, layer_types):
                 yield _with_each(text, [(each.value, each.end) for each in alike], value)
             first = span.parent.named(span.name)[0]
-            if first is not span and first in alike and not isinstance(field.default_value, list):
+            if first is not span and first in alike and not is_repeated(field):
                 yield without(text, first)  # with two values, either may be the one
         else:
             yield from _moved(text, span, top)

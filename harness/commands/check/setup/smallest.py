@@ -12,6 +12,7 @@ from ....job.model import Layer, Net, Plan, fields
 from ....job.report import Report
 from ....logs.set_up import Shape
 from ....observed.job import EmptyOutput
+from ....parity.shapes import input_shapes
 from ....reports.wording import shape_text
 from ....targets.running.run import Run
 
@@ -62,7 +63,7 @@ def _net_and_shapes(plan: Plan, run: Run) -> tuple[Net, dict[int, list[Shape]]]:
 
 
 def _fed_shapes(net: Net, shapes: dict[int, list[Shape]]) -> dict[str, Shape]:
-    fed = net.header_shapes
+    fed = input_shapes(net.header)
     for number, layer in enumerate(net.layers):
         if layer.is_source:
             fed |= zip(layer.param.top, shapes.get(number, []), strict=False)

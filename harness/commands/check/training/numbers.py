@@ -56,10 +56,11 @@ def _clamp(watched: Watched | None) -> dict[str, Any] | None:
 def _origin(watched: Watched | None) -> dict[str, Any]:
     """Where the harm began, unless the updates are to blame. A mask does none."""
     bad = watched.run.values.get("bad") if watched else None
-    if not (bad and watched and watched.event) or watched.event.cause in _OF_UPDATES:
+    event = watched and watched.event
+    if not (bad and event and event.layer) or event.cause in _OF_UPDATES:
         return {}
     kind = "NaN" if math.isnan(bad["value"]) else "infinity"
-    return {"blamed": watched.event.layer, "kind": kind, "backward": bad["direction"] == "backward"}
+    return {"blamed": event.layer, "kind": kind, "backward": bad["direction"] == "backward"}
 
 
 def report_numbers(bench: Bench, report: Report, plan: Plan, run: Run) -> None:

@@ -1,5 +1,6 @@
 """Wiring that gives wrong gradients or learns nothing, found from the gradients themselves."""
 
+from bisect import bisect_left
 from typing import Any
 
 import numpy as np
@@ -56,15 +57,10 @@ def _report_in_place(report: Report, replay: "_Replay", suspects: list[int]) -> 
         report.leave_out("The layers that work in place: the net's passes do not repeat.")
         return
     for _ in range(_MOST_CULPRITS):
-        harmless, harmful = 0, len(suspects)  # how many of them may be left in place
-        while harmful - harmless > 1:
-            middle = (harmless + harmful) // 2
-            if _differs(replay.examine(suspects[:middle])):
-                harmful = middle
-            else:
-                harmless = middle
-        _report_culprit(report, replay.net, suspects[harmless], replay.examine(suspects[:harmful]))
-        del suspects[harmless]
+        counts = range(len(suspects))  # of those that are left in place
+        harmful = bisect_left(counts, True, 1, key=lambda n: _differs(replay.examine(suspects[:n])))
+        run = replay.examine(suspects[:harmful])
+        _report_culprit(report, replay.net, suspects.pop(harmful - 1), run)
         if not suspects or not _differs(replay.examine(suspects)):
             return
 
