@@ -21,7 +21,7 @@ from ..logs.patterns import Pattern, compiled, example_line, find, fixed_words, 
 from ..observed.log import LoggedCause
 from .account import sketch
 from .losses import Trouble
-from .names import LOOKUPS
+from .names import look_up
 from .record import Cause, Fit, Incident, Record, TextSymptom, filled
 from .table import cause_named, is_of_building, record_of, table, with_words
 
@@ -61,7 +61,7 @@ def weigh(incident: Incident, words: dict[str, str]) -> Answer:
     record, words = known[0], words | known[1]
     causes = [(cause, words) for cause in record.causes]
     if record.lookup:
-        causes = [(cause_named(name), words | own) for name, own in LOOKUPS[record.lookup](words)]
+        causes = [(cause_named(name), own) for name, own in look_up(record.lookup, words)]
     hinted: list[Suspect] = []
     others: list[Suspect] = []
     for cause, own in causes:

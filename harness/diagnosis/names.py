@@ -99,4 +99,7 @@ def _causes_of_type(words: dict[str, str]) -> Causes:
     return causes
 
 
-LOOKUPS = {"field": _causes_of_field, "type": _causes_of_type}
+def look_up(what: str, words: dict[str, str]) -> Causes:
+    causes = (_causes_of_field if what == "field" else _causes_of_type)(words)
+    shared = words | {"if_installed": _known()["if_installed"]}
+    return [(name, shared | own) for name, own in causes]

@@ -100,7 +100,8 @@ def _record(written: dict[str, Any]) -> Record:
     if written["step"] not in _OF_A_RUN:
         written.setdefault("messages", "")  # any error of that step
     shared = {key: written.pop(key) for key in list(written) if key not in {*_OF_RECORD, "cause"}}
-    listed = written.pop("cause", {"": {}})
+    names = _listed(shared.pop("name", ""))  # several, where all share others' words
+    listed = written.pop("cause", None) or {name: {} for name in names}
     causes = [
         _cause({"name": name, "only": "symptoms" in each and len(listed) > 1} | shared | each)
         for name, each in listed.items()
@@ -109,12 +110,14 @@ def _record(written: dict[str, Any]) -> Record:
 
 
 def _cause(written: dict[str, Any]) -> Cause:
+    """`symptoms.context` and `symptoms.unless` hold for each of its symptoms."""
     symptoms = written.pop("symptoms", {})
+    shared = {key: symptoms.pop(key) for key in ("context", "unless") if key in symptoms}
     if isinstance(written.get("sure"), str):
         written |= {"why": written["sure"], "sure": True}
     cause = Cause(**_converted(written))
     for name, shows in symptoms.items():
-        own = {"line": shows} if isinstance(shows, str) else _converted(shows)
+        own = _converted(shared | ({"line": shows} if isinstance(shows, str) else shows))
         cause.symptoms.append(TextSymptom(name=name, cause=cause, **own))
     return cause
 
@@ -122,14 +125,18 @@ def _cause(written: dict[str, Any]) -> Cause:
 def _converted(written: dict[str, Any]) -> dict[str, Any]:
     for key, value in written.items():
         if key in _PATTERNS:
-            written[key] = [*map(_pattern, value if isinstance(value, list) else [value])]
-        elif key in ("step", "library", "settings") and isinstance(value, str):
-            written[key] = [value]
+            written[key] = [*map(_pattern, _listed(value))]
+        elif key in ("step", "library", "settings"):
+            written[key] = _listed(value)
         elif key in ("why", "fix", "tell", "means") and "\n" in value:
             written[key] = " ".join(value.split())
         elif key == "values":
             written[key] = _RELATIONS[value]
     return written
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _pattern(written: str | dict[str, Any]) -> Pattern:

@@ -1,1 +1,1 @@
-"""The only reader of what Caffe prints. `log.Log` is the record that every command works from."""
+"""Reads what Caffe prints. `log.Log` is the record that every command works from."""

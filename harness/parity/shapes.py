@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..layers import named
-from ..layers.record import Shape as Shape
+from ..layers.record import Shape
 
 
 def input_shapes(net: Any) -> dict[str, Shape]:
