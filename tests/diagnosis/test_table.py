@@ -16,6 +16,7 @@ CAUSES = [with_words(cause) for record in RECORDS for cause in record.causes]
 HOLE = re.compile(r"\{(\w+)\}")
 CHECK_WORDS = {"left", "right", "ratio"}
 BUILD_WORDS = {"name", "file", "library", "package", "setting"}
+ENDINGS = (".", "{setting}", "{if_installed}")  # those holes are whole sentences
 PYTHON_2_WITH_CAFFES_IO = """Traceback (most recent call last):
   File "/usr/lib/python2.7/tempfile.py", line 32, in <module>
     import io as _io
@@ -90,7 +91,7 @@ def test_every_regular_expression_compiles():
 def test_no_cause_is_worded_twice():
     names = {}
     for cause in CAUSES:
-        assert cause.why.endswith(".") and cause.fix.endswith((".", "{setting}")), cause.why
+        assert cause.why.endswith(".") and cause.fix.endswith(ENDINGS), cause.why
         assert names.setdefault(cause.why, cause.name or cause) == (cause.name or cause), cause.why
     named = [name for name in names.values() if isinstance(name, str)]
     assert len(set(named)) == len(named)
