@@ -1,4 +1,4 @@
-"""Runs a job until a number goes wrong, and works out where and why. For `trace` and `reduce`."""
+"""Runs a job until a number goes wrong, and works out where and why."""
 
 import math
 from collections.abc import Collection, Mapping

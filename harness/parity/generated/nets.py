@@ -8,7 +8,7 @@ import numpy as np
 
 from ...layers import scaffolding
 from ...layers.record import Array, LayerType, Operand, Setup, Shape
-from ...targets.schema import Schema
+from ...targets.schema import Schema, is_repeated
 
 # What the real inputs hold.
 REGIMES = {
@@ -80,10 +80,9 @@ class DrawnNet:
         if (is_recent or (is_shared and not self.solver)) and not schema.has_field(_SINCE_1_0):
             raise Unsupported("what came with Caffe 1.0")
         net = schema.message("NetParameter")()
-        shares = {f"{name}_share": self.shapes[name] for name in self.shared_outputs}
-        for name, shape in (
-            {name: blob.shape for name, blob in self.inputs.items()} | shares
-        ).items():
+        shapes = {name: blob.shape for name, blob in self.inputs.items()}
+        shapes |= {f"{name}_share": self.shapes[name] for name in self.shared_outputs}
+        for name, shape in shapes.items():
             net.input.append(f"{name}_in" if name in self.differentiated else name)
             net.input_shape.add(dim=shape)
         try:
@@ -102,24 +101,19 @@ class DrawnNet:
                 below = scaffolding.learning_identity(f"{name}_in", name)
             yield below | {"name": f"below_{name}"}
         named = [name for layer in self.layers for name in layer.weights]
-        for layer in self.layers:
+        for number, layer in enumerate(self.layers):
             fields: dict[str, Any] = {"name": layer.name, "type": layer.definition.type}
             fields |= {"bottom": layer.bottoms, "top": layer.tops, **_settings(layer, schema)}
             pairs = zip(layer.weights, layer.specs or [{}] * len(layer.weights), strict=True)
             specs = [spec | ({"name": n} if named.count(n) > 1 else {}) for n, spec in pairs]
             fields["param"] = specs if any(specs) else []
-            is_last = all(
-                top not in later.tops for later in self._after(layer) for top in layer.tops
-            )
+            is_last = not any({*later.tops} & {*layer.tops} for later in self.layers[number + 1 :])
             if is_last and any(self.objective.get(top) for top in layer.tops):
                 fields["loss_weight"] = [self.objective.get(top) or 0 for top in layer.tops]
             yield fields
         for name in self.shared_outputs:
             weighed = scaffolding.product([name, f"{name}_share"], f"{name}_weighed")
             yield weighed | {"name": f"weigh_{name}", "loss_weight": [1]}
-
-    def _after(self, layer: DrawnLayer) -> list[DrawnLayer]:
-        return self.layers[[each.name for each in self.layers].index(layer.name) + 1 :]
 
 
 def _settings(layer: DrawnLayer, schema: Schema) -> dict[str, dict[str, Any]]:
@@ -133,7 +127,7 @@ def _settings(layer: DrawnLayer, schema: Schema) -> dict[str, dict[str, Any]]:
         param = next((param for param, fields in owners.items() if name in fields), None)
         if param is None:
             raise Unsupported(name)
-        is_list = isinstance(owners[param][name].default_value, list)
+        is_list = is_repeated(owners[param][name])
         messages.setdefault(param, {})[name] = np.ravel(value).tolist() if is_list else value
     return messages
 
@@ -142,10 +136,9 @@ def _values(random: Any, blob: Operand, regime: str) -> Array:
     even = random.uniform(-1, 1, blob.shape)
     if blob.kind == "real":
         return REGIMES[regime](even)
-    if blob.kind in ("label", "going-on"):
+    if blob.is_discrete:
         labels = np.floor((even + 1) / 2 * blob.classes)
         labels[:1] *= blob.kind == "label"  # every sequence starts afresh
         return labels
-    return {"weight": 0.7 * even, "positive": 1 + even / 2, "probability": 0.5 + 0.45 * even}[
-        blob.kind
-    ]
+    kinds = {"weight": 0.7 * even, "positive": 1 + even / 2, "probability": 0.5 + 0.45 * even}
+    return kinds[blob.kind]
