@@ -158,9 +158,10 @@ def refuse_unused(args: argparse.Namespace, flags: Iterable[str], why: str) -> N
 
 def build_options(args: argparse.Namespace, targets: list[str | None]) -> BuildOptions:
     """Refuses those that none of the `targets` has a use for. None is the default target."""
-    if args.python and not any(map(_takes_python, targets)):
+    alone = not getattr(args, "shared", False)
+    if alone and args.python and not any(map(_takes_python, targets)):
         raise CannotRun("--python is for a build tree, or a source build other than source-py27.")
-    if args.cuda_arch and not {"cuda", "cuda-cudnn"} & {*targets}:
+    if alone and args.cuda_arch and not {"cuda", "cuda-cudnn"} & {*targets}:
         raise CannotRun("--cuda-arch is only for the cuda and cuda-cudnn builds.")
     return BuildOptions(
         offline=args.offline,

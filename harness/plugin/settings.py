@@ -33,5 +33,8 @@ def read_settings(config: pytest.Config) -> Settings:
     if args.require_gpu and args.device == "cpu":
         raise CannotRun("--require-gpu cannot be met with --device cpu. Drop one of them.")
     args.strict |= bool(config.getoption("strict", False))  # pytest has one too
+    # Another machine of a fleet may have a use for an option that this one has not.
+    is_fleet = config.getoption("tx", None) and not config.getoption("numprocesses", None)
+    args.shared = bool(is_fleet) or hasattr(config, "workerinput")
     requests = parse_requests(args.caffe or [])
     return Settings(requests=requests, target_options=options.run_options(args), **vars(args))
