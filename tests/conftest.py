@@ -28,8 +28,9 @@ from caffe_faults.reports.result import case_name
 from caffe_faults.targets.request import TargetOptions, TargetRequest
 from caffe_faults.targets.target import open_target
 
-# A shell ignores SIGINT for a background job, and the processes that tests interrupt would too.
+# A background job ignores SIGINT, and nohup SIGHUP. The processes that tests interrupt would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @dataclass

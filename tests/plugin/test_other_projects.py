@@ -6,7 +6,7 @@ from caffe_faults.commands.options import RUN
 from caffe_faults.commands.spellings import UNMISTAKABLE
 
 CASES = Path(__file__).parents[2] / "cases"
-FLAGS = sorted({*RUN, *UNMISTAKABLE})
+FLAGS = sorted({*RUN, *UNMISTAKABLE} - {"--strict"})  # which pytest itself has
 
 
 def own_options(folder, flags, given="theirs"):

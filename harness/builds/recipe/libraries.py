@@ -44,7 +44,3 @@ def _boost_runtime(name: str) -> Path | None:
         return None
     library = known.resolve().with_name(known.resolve().name.replace("boost_thread", name))
     return library if library.exists() else None
-
-
-def debian_package(library: str) -> str:
-    return f"lib{library.replace('_', '-')}-dev"
