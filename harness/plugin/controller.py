@@ -18,13 +18,12 @@ class Controller:
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self.settings = settings
         self.news = News()
-        self.is_fleet = not config.option.numprocesses  # its workers were named with --tx
-        if self.is_fleet and config.option.maxworkerrestart is None:
+        if self.settings.is_fleet and config.option.maxworkerrestart is None:
             config.option.maxworkerrestart = "0"  # a machine that died does not answer again
 
     @pytest.hookimpl(wrapper=True)
     def pytest_sessionstart(self) -> Any:
-        if not self.is_fleet:
+        if not self.settings.is_fleet:
             self._make_builds()
             return (yield)
         from execnet import HostNotFound
@@ -45,7 +44,7 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        if self.is_fleet:
+        if self.settings.is_fleet:
             node.workerinput["caffe_faults_machine"] = node.gateway.id
 
     @pytest.hookimpl(optionalhook=True)
@@ -57,5 +56,5 @@ class Controller:
             self.news.lost.append(
                 f"Worker {node.gateway.id} died, so some of its cases did not run."
             )
-        elif self.is_fleet and not news:
+        elif self.settings.is_fleet and not news:
             self.news.unusable.append(f"Worker {node.gateway.id} found no cases to run.")

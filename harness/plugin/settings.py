@@ -24,6 +24,7 @@ class Settings(Namespace):
     save_baseline: Path | None
     json: Path | None
     html: Path | None
+    is_fleet: bool  # its workers were named with --tx
 
 
 def read_settings(config: pytest.Config) -> Settings:
@@ -33,8 +34,8 @@ def read_settings(config: pytest.Config) -> Settings:
     if args.require_gpu and args.device == "cpu":
         raise CannotRun("--require-gpu cannot be met with --device cpu. Drop one of them.")
     args.strict |= bool(config.getoption("strict", False))  # pytest has one too
+    args.is_fleet = bool(config.getoption("tx", None)) and not config.option.numprocesses
     # Another machine of a fleet may have a use for an option that this one has not.
-    is_fleet = config.getoption("tx", None) and not config.getoption("numprocesses", None)
-    args.shared = bool(is_fleet) or hasattr(config, "workerinput")
+    args.shared = args.is_fleet or hasattr(config, "workerinput")
     requests = parse_requests(args.caffe or [])
     return Settings(requests=requests, target_options=options.run_options(args), **vars(args))

@@ -116,23 +116,30 @@ def test_a_machine_without_a_compiler_is_told_what_to_install(monkeypatch, tmp_p
         find_system()
 
 
-def test_only_the_missing_package_is_named(managed, monkeypatch, tmp_path):
+@pytest.fixture
+def hide_library(managed, monkeypatch, tmp_path):
+    """Gives the build a compiler that does not find one of the system's libraries."""
     managed("source")
-    compiler = tmp_path / "compiler-without-lmdb"
-    compiler.write_text('#!/bin/sh\ncase $1 in *lmdb*) echo liblmdb.so;; *) exec g++ "$@";; esac\n')
-    compiler.chmod(0o755)
-    monkeypatch.setenv("CXX", str(compiler))
+
+    def hide(name):
+        compiler = tmp_path / "compiler"
+        script = f'case $1 in *{name}*) echo lib{name}.so;; *) exec g++ "$@";; esac'
+        compiler.write_text(f"#!/bin/sh\n{script}\n")
+        compiler.chmod(0o755)
+        monkeypatch.setenv("CXX", str(compiler))
+
+    return hide
+
+
+def test_only_the_missing_package_is_named(hide_library):
+    hide_library("lmdb")
     with pytest.raises(CannotRun, match=r"--no-install-recommends liblmdb-dev$"):
         find_system()
 
 
-def test_boost_need_not_have_the_system_library(managed, monkeypatch, tmp_path):
+def test_boost_need_not_have_the_system_library(hide_library):
     """Boost 1.89 removed it."""
-    managed("source")
-    compiler = tmp_path / "compiler"
-    compiler.write_text('#!/bin/sh\ncase $1 in *boost_sys*) echo no.so;; *) exec g++ "$@";; esac\n')
-    compiler.chmod(0o755)
-    monkeypatch.setenv("CXX", str(compiler))
+    hide_library("boost_system")
     boost = {Path(flag).stem for flag in find_system().link_flags if "boost" in flag}
     assert boost == {"libboost_filesystem", "libboost_thread"}
 
