@@ -131,6 +131,11 @@ class Fault(Entry):
             raise TypeError(f"{self.id} needs a cause and a fix, or a record that has them")
 
     @property
+    def is_caffe_bug(self) -> bool:
+        """A bug in Caffe's own source, and not a mistake in a job or an installation."""
+        return self.family == "caffe-bugs"
+
+    @property
     def own_symptoms(self) -> Sequence[Symptom]:
         """Those that are not its record's, and so need no table. Every silent one is here."""
         return cast(Sequence[Symptom], vars(self)["symptoms"])
