@@ -20,6 +20,7 @@ class BuildOptions:
 
     offline: bool = False
     source_tree: Path | None = None  # Caffe sources to build instead of Debian's
+    defines: tuple[str, ...] = ()  # "NAME" or "NAME=VALUE", for every file
     python: Path | None = None  # the interpreter to build pycaffe for
     cuda_archs: tuple[str, ...] = ()  # such as ("53", "62"); empty means this machine's
     debian_mirror: str | None = None  # a URL, or a folder that holds the source package

@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -44,6 +45,12 @@ COUNT = number_type("count", int, lambda value: 0 < value < INT32)
 _SECONDS = number_type("positive_number", float, lambda value: value > 0)
 
 
+def _define(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*(=.*)?", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"give NAME or NAME=VALUE, not {text!r}")
+    return text
+
+
 def _flag(description: str) -> dict[str, Any]:
     return {"action": "store_true", "help": description}
 
@@ -61,6 +68,12 @@ BUILD: Options = {
     "--offline": _flag("never download"),
     "--python": {"metavar": "EXE", "help": "the interpreter of a build tree or a source build"},
     "--source-tree": place("DIR", "make the managed source build from these Caffe sources"),
+    "--define": {
+        "metavar": "NAME[=VALUE]",
+        "type": _define,
+        "action": "append",
+        "help": "a preprocessor definition for the managed source build",
+    },
     "--cuda-arch": {"metavar": "LIST", "help": "GPU architectures of the cuda build, as 53,62"},
     "--debian-mirror": {"metavar": "URL|DIR", "help": "where to get Debian's Caffe sources"},
 }
@@ -163,13 +176,22 @@ def build_options(args: argparse.Namespace, targets: list[str | None]) -> BuildO
         raise CannotRun("--python is for a build tree, or a source build other than source-py27.")
     if alone and args.cuda_arch and not {"cuda", "cuda-cudnn"} & {*targets}:
         raise CannotRun("--cuda-arch is only for the cuda and cuda-cudnn builds.")
+    if alone and args.define and not any(map(_is_compiled, targets)):
+        raise CannotRun("--define is only for the managed builds that are compiled from source.")
     return BuildOptions(
         offline=args.offline,
         source_tree=args.source_tree,
+        defines=tuple(args.define or ()),
         python=Path(args.python) if args.python else None,
         cuda_archs=tuple((args.cuda_arch or "").replace(",", " ").replace(";", " ").split()),
         debian_mirror=args.debian_mirror,
     )
+
+
+def _is_compiled(target: str | None) -> bool:
+    from ..targets.locate import default_target
+
+    return (target or default_target()) in set(managed.NAMES) - {"conda"}
 
 
 def _takes_python(target: str | None) -> bool:

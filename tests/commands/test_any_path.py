@@ -63,6 +63,7 @@ INPUTS = {
 POSITIONAL_INPUTS = {"path", "old", "new", "files"}
 COMMAND_LINES = {"words"}  # these have a test of their own
 NOT_PATHS = {"id", "name", "--cuda-arch", "--gpu", "--stage", "--sigint_effect", "--sighup_effect"}
+NOT_PATHS |= {"--define"}
 PYTESTS_OUTPUTS = ["--junitxml=", "--log-file=", "--debug=", "-olog_file=", "--basetemp="]
 BAD_PLACES = [
     *(".", "dangling", "dangling/below", "loop", "net.prototxt/below", "n" * 300),
@@ -273,6 +274,7 @@ def test_pytest_never_empties_the_log_of_a_run(attempt):
         "show oom-kill --device gpu",
         "show oom-kill --caffe conda",
         "build conda --cuda-arch 53",
+        "build conda --define TIMING",
         "build source-py27 --python python3",
         f"doctor --caffe {sys.executable} --python python3",
         "doctor --caffe conda --opencv-core core.so",

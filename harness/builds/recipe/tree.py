@@ -35,6 +35,7 @@ def source_tree(options: BuildOptions) -> Path:
 
 def ensure_tree(flavour: Flavour, options: BuildOptions) -> Path:
     """The built tree. It is named by its inputs, so any change to them makes a new one."""
+    flavour = replace(flavour, defines=(*flavour.defines, *options.defines))
     origin = source_tree(options)
     sources = Sources.of_caffe(origin)
     sources.translate(flavour.translate)
