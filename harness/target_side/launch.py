@@ -71,6 +71,8 @@ def execute(script, ends_in_full):
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     main.__file__ = script
     status = 0
+    gc.collect(1)
+    promotions = gc.get_count()[2]
     try:
         with open(script, "rb") as source:
             exec(compile(source.read(), script, "exec"), vars(main))
@@ -93,8 +95,8 @@ def execute(script, ends_in_full):
     # Some faults show only when nets and solvers are destroyed.
     getattr(sys, "exc_clear", int)()
     vars(main).clear()
-    if ends_in_full:
-        gc.collect()
+    if ends_in_full:  # the oldest objects are slow to go through, and seldom the script's
+        gc.collect(1 if gc.get_count()[2] == promotions else 2)
     for stream in (sys.stdout, sys.stderr):
         if not getattr(stream, "closed", True):
             stream.flush()

@@ -19,8 +19,9 @@ MYPY = False
 if MYPY:
     from typing import Any
 
-    from . import launch, watch
+    from . import frames, launch, watch
 else:
+    import frames
     import launch
     import watch
 
@@ -80,6 +81,7 @@ def become_run(request, output, ours, stack_printer):
 
 def serve(requests, replies, stack_printer):
     # type: (int, int, object) -> None
+    namer = frames.FrameNamer()
     child_ended, wake = os.pipe()
     fcntl.fcntl(wake, fcntl.F_SETFL, os.O_NONBLOCK)
     signal.set_wakeup_fd(wake)
@@ -101,7 +103,7 @@ def serve(requests, replies, stack_printer):
             finally:
                 os._exit(status)
         os.close(output_end)
-        send(replies, watch.watch(pid, request, output, requests, child_ended))
+        send(replies, watch.watch(pid, request, output, requests, child_ended, namer))
         os.close(output)
 
 
@@ -113,7 +115,7 @@ def main():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     # A job's own modules may share names with ours.
-    del sys.path[0], sys.modules["launch"], sys.modules["watch"]
+    del sys.path[0], sys.modules["frames"], sys.modules["launch"], sys.modules["watch"]
 
     prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # a hung import would never see the pipe close
     send(replies, {"started": True})
@@ -125,7 +127,7 @@ def main():
         atexit._clear()
     else:
         del atexit._exithandlers[:]
-    getattr(gc, "freeze", int)()  # a collection in a fork would copy every page
+    getattr(gc, "freeze", gc.collect)()  # a collection in a fork would copy every page
     gc.enable()
     sys.stdout.flush()
     send(replies, {"can_fork": not cuda_is_initialised(), "has_cv2": "cv2" in sys.modules})

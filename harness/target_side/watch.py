@@ -11,6 +11,7 @@ MYPY = False
 if MYPY:
     from typing import Any
 
+    from .frames import FrameNamer
     from .launch import status_kilobytes
 else:
     from launch import status_kilobytes
@@ -115,10 +116,12 @@ def over_budget(request, peak_kilobytes):
     return start is not None and peak_kilobytes - start > request["budget_kilobytes"]
 
 
-def watch(pid, request, output, controller, child_ended):
-    # type: (int, dict[str, Any], int, int, int) -> dict[str, Any]
+def watch(pid, request, output, controller, child_ended, namer):
+    # type: (int, dict[str, Any], int, int, int, FrameNamer) -> dict[str, Any]
     """Waits for the run. `controller` and `child_ended` are pipes that wake us."""
     log = CappedLog()
+    stack = []  # type: list[bytes]
+    keep = log.add  # type: Any
     deadline = now() + request["timeout"]
     budgeted = request["budget_kilobytes"] is not None
     sources = [output, controller, child_ended]
@@ -132,9 +135,11 @@ def watch(pid, request, output, controller, child_ended):
                 os.read(child_ended, 512)
             if output in ready:
                 chunk = os.read(output, 1 << 16)
-                log.add(chunk)
+                keep(chunk)
                 if not chunk:
                     sources.remove(output)
+                elif namer.takes_over(pid, chunk):
+                    keep = stack.append
                 elif len(chunk) < 4096:
                     readable([child_ended], 0.001)  # glog writes line by line: let them gather
             ended, status, usage = os.wait4(pid, os.WNOHANG)
@@ -154,7 +159,8 @@ def watch(pid, request, output, controller, child_ended):
         chunk = os.read(output, 1 << 16)
         if not chunk:
             break
-        log.add(chunk)
+        keep(chunk)
+    log.add(namer.named(b"".join(stack)))
     log.save(request["log"])
     signalled = os.WIFSIGNALED(status)
     # ru_maxrss is VmHWM's last value, so a peak between two polls still counts. It comes from

@@ -37,6 +37,43 @@ def test_fatal_check(any_job):
     assert run.forked is not any_job.target.options.cold
 
 
+def test_a_forks_frames_have_the_names_that_glog_gives(job, cold):
+    job.net('layer { name: "odd" type: "ReLU" top: "odd" }')
+    jobs = [job] * 5 + [Job(job.folder, cold, "cpu")]
+    runs = [each.python("caffe.Net('net.prototxt', caffe.TEST)", may_fail=True) for each in jobs]
+    (stack,) = {tuple(run.stack[:14]) for run in runs}
+    assert "caffe::Net<>::Init()" in stack
+
+
+def test_a_library_that_the_script_loads_is_named_in_the_stack(job):
+    script = "import ctypes\nctypes.CDLL('libresolv.so.2').ns_get16(None)"
+    assert "ns_get16" in job.python(script, may_fail=True).stack
+
+
+def test_a_run_that_prints_another_runs_stack_is_left_alone(job):
+    run = job.python("""
+        import time
+        print("*** SIGABRT (@0x1) received by PID 1 (TID 0x1) from PID 1; stack trace: ***")
+        time.sleep(0.05)
+        report(alive=True)
+    """)
+    assert run["alive"]
+
+
+@pytest.mark.parametrize("ageing", ["", "gc.collect(1)", "gc.collect()"])
+def test_what_a_script_leaves_in_a_cycle_is_destroyed(job, ageing):
+    run = job.python(f"""
+        import gc, os
+        class Cycle(object):
+            def __del__(self, write=os.write):
+                write(1, b"destroyed")
+        cycle = Cycle()
+        cycle.itself = cycle
+        {ageing}
+    """)
+    assert "destroyed" in run.log
+
+
 def test_segfault_has_both_stacks(job):
     run = job.python("import ctypes\nctypes.string_at(1)", may_fail=True)
     assert (run.signal, run.errors) == ("SIGSEGV", [])
