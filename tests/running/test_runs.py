@@ -46,8 +46,8 @@ def test_a_forks_frames_have_the_names_that_glog_gives(job, cold):
 
 
 def test_a_library_that_the_script_loads_is_named_in_the_stack(job):
-    script = "import ctypes\nctypes.CDLL('libresolv.so.2').ns_get16(None)"
-    assert "ns_get16" in job.python(script, may_fail=True).stack
+    script = "import ctypes\nctypes.CDLL('libresolv.so.2').ns_put32(1, None)"
+    assert "ns_put32" in job.python(script, may_fail=True).stack
 
 
 def test_a_run_that_prints_another_runs_stack_is_left_alone(job):
