@@ -7,9 +7,10 @@ from pathlib import Path
 from ..errors import CannotRun
 from .conda_forge import Environment, ensure_environment
 from .installation import BuildOptions, Installation
+from .recipe import pycaffe
 
 ENVIRONMENT = Environment(
-    name="caffe",
+    name="caffe-1.0",
     # The caffe package does not pin the OpenCV it links, so its own dependencies solve to an
     # environment in which it cannot be imported. These are the versions it was built with.
     specs=(
@@ -54,7 +55,7 @@ def ensure_conda(options: BuildOptions) -> Installation:
             "The conda build is ready-made, so it would not test --source-tree. "
             "Compile that tree with `--caffe source`, `--caffe emulated-gpu` or `--caffe cuda`."
         )
-    prefix = ensure_environment(ENVIRONMENT, options.offline, finish=_import_once)
+    prefix = ensure_environment(ENVIRONMENT, options.offline, finish=_finish)
     return Installation(
         python=prefix / "bin" / "python",
         tool=prefix / "bin" / "caffe",
@@ -67,7 +68,12 @@ def ensure_conda(options: BuildOptions) -> Installation:
     )
 
 
-def _import_once(prefix: Path) -> None:
-    """Writes the byte code that runs may not write. The first probe explains any failure."""
+def _finish(prefix: Path) -> None:
+    package = prefix / "lib/python3.8/site-packages/caffe"
+    files = {name: (package / name).read_bytes() for name in pycaffe.FILES}
+    for name, text in pycaffe.mended(files).items():
+        (package / name).unlink(missing_ok=True)  # it is a hard link into the downloads
+        (package / name).write_bytes(text)
+    # This writes the byte code that runs may not write. The first probe explains any failure.
     command = [str(prefix / "bin" / "python"), "-I", "-c", "import caffe, cv2"]
     subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)

@@ -29,7 +29,7 @@ FILES = tuple(_EDITS)
 
 def mended(files: Mapping[str, bytes], package: str = "") -> dict[str, bytes]:
     """The files to lay over `files`, in which the package's paths start with `package`."""
-    changed = {}
+    changed: dict[str, bytes] = {}
     for name, edits in _EDITS.items():
         text = original = files.get(package + name, b"")
         for old, new in edits.items():

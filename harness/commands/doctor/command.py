@@ -14,7 +14,7 @@ from ...targets.import_failure import ImportFailure
 from ...targets.request import parse_requests
 from ...targets.target import Target, open_target
 from .. import options
-from . import capabilities, cuda, machine, opencv
+from . import capabilities, cuda, images, machine, opencv
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +49,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _examine(target: Target) -> tuple[dict[str, Any], list[Finding]]:
-    examinations = [part.examine(target) for part in (capabilities, opencv, cuda, machine)]
+    examinations = [part.examine(target) for part in (capabilities, images, opencv, cuda, machine)]
     facts = {name: value for each in examinations for name, value in each.facts.items()}
     width = max(map(len, facts))
     print(target.label)
