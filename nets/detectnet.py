@@ -26,9 +26,9 @@ groups_rectangles = Need(
 )
 # A wheel laid over someone's own build would say nothing about that build.
 takes_wheels = Need(
-    "the managed build that the old opencv-python wheels fit",
-    lambda target: target.kind == "managed" and target.python_version.startswith("3.8."),
-    "use --caffe conda",
+    "a managed build, to lay an opencv-python wheel over",
+    lambda target: target.is_ours,
+    "use --caffe emulated-gpu",
 )
 
 

@@ -17,8 +17,8 @@ from caffe_faults.observed.installation import TwoOpenCvs
 from caffe_faults.targets import old_cv2
 from caffe_faults.targets.opencv import cores, find_old_core, is_old_core
 
-STATIC_CV2 = wheel("opencv-python-headless==4.5.3.56")
-# Not a declared download, which `build` would fetch for everyone: few have a 2.4 to use it with.
+# Not declared downloads, which `build` would fetch for everyone: few have a 2.4 to use them with.
+STATIC_CV2 = "opencv-python-headless==4.5.3.56"
 OPENCV_3_4 = "opencv 3.4.1 py36_blas_openblash829a850_201"
 
 # Bits 16 to 20 of the flags say what kind of array it is, and bit 31 that its type is fixed.
@@ -86,7 +86,7 @@ def cluster(job, via, old_core=True, static_cv2=False, validate_early=True):
         job.skip("this Caffe links OpenCV 2.4 itself: rebuild it against cv2's OpenCV")
     if static_cv2:
         job.require(detectnet.takes_wheels)
-    overlay = [job.download(STATIC_CV2)] if static_cv2 else []
+    overlay = [job.download(wheel(STATIC_CV2))] if static_cv2 else []
     loading = [load_first(find_old_core(job.target))] if old_core else []
     train(job, via, loading, validate_early, overlay)
 

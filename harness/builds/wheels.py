@@ -57,7 +57,7 @@ def ensure_wheels(
     python: Path, requirements: Sequence[str], offline: bool, dependencies: bool = True
 ) -> Path:
     """A folder for PYTHONPATH that holds `requirements` for `python`, which needs no pip."""
-    tags = _tags(python)
+    tags = tags_of(python)
     wanted = " ".join(requirements)
     folder = cache_root() / "wheels" / digest(repr(tags), wanted, str(dependencies))
     # Remembered, or every run would ask the index again.
@@ -91,7 +91,7 @@ def ensure_wheels(
 
 
 @cache
-def _tags(python: Path) -> _Tags:
+def tags_of(python: Path) -> _Tags:
     command = [os.fspath(python), "-E", "-S", "-c", _DESCRIBE]
     try:
         answer = subprocess.run(command, capture_output=True, check=True, timeout=60, cwd="/")

@@ -14,6 +14,7 @@ class Need:
     what: str  # as the catalogue lists it
     met: Callable[["Target"], object]
     how: str  # to meet it
+    is_scope: bool = False  # the case is about code that only some forks have: others leave it out
 
     @property
     def reason(self) -> str:

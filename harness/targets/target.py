@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from ..builds.cache import cache_root
 from ..machine.container import SCOPE, container_kind
 from ..machine.jetson import find_jetson
 from ..machine.limits import time_scale
@@ -70,7 +71,7 @@ class Target:
 
         That holds in CPU mode too, where a CUDA build's data layers and cuDNN open the GPU.
         """
-        tool = None if command.script or command.program else self._tool
+        tool = None if command.script or command.program else self.matching_tool
         if shares_gpus and self.gpu.evidence == "gpu":
             with gpu_slot(visible_devices(self.gpu.count), self.options.gpu_workers) as name:
                 chosen = "CUDA_VISIBLE_DEVICES" in command.inherited  # by the test itself
@@ -113,6 +114,12 @@ class Target:
         tree = self.package.parent.parent
         return tree if (tree / "src" / "caffe").is_dir() else None
 
+    @property
+    def is_ours(self) -> bool:
+        """A managed build, whether it was given by its name or by its path."""
+        builds = (cache_root() / "builds").resolve()
+        return self.kind == "managed" or self.package.resolve().is_relative_to(builds)
+
     @cached_property
     def library(self) -> Path:
         """The libcaffe that was loaded, or the extension module where it is linked in."""
@@ -122,10 +129,10 @@ class Target:
     @property
     def tool(self) -> Path | None:
         """The `caffe` program, unless it is missing or loads another libcaffe than pycaffe."""
-        return self._tool.program if self._tool else None
+        return self.matching_tool.program if self.matching_tool else None
 
     @cached_property
-    def _tool(self) -> Tool | None:
+    def matching_tool(self) -> Tool | None:
         if self.kind == "managed":
             return Tool(self._located_tool) if self._located_tool else None
         packages = (str(self.package.parent), self._basics["numpy_folder"])
