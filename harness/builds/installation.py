@@ -24,3 +24,4 @@ class BuildOptions:
     python: Path | None = None  # the interpreter to build pycaffe for
     cuda_archs: tuple[str, ...] = ()  # such as ("53", "62"); empty means this machine's
     debian_mirror: str | None = None  # a URL, or a folder that holds the source package
+    for_gpu: bool = False  # where no Caffe is named or found, take a build that runs GPU code

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
+from ..builds.eviction import trim_if_grown
 from ..commands.options import checked_outputs
 from ..commands.statuses import BISECT_ABORT
 from ..errors import CannotRun, path_errors_explained
@@ -26,6 +27,8 @@ COMMANDS = {
     "reduce": "shrink a failing job to a small reproducer",
     "trace": "follow a job's numbers, layer by layer, to where they first go wrong",
     "build": "make a managed build ahead of time",
+    "exec": "run your own command with a Caffe's python and tools",
+    "cache": "list, trim or clear the downloads and builds",
     "compare": "say what changed between two runs",
     "report": "merge runs into one table or page",
 }
@@ -91,4 +94,7 @@ def _dispatch(argv: list[str]) -> int:
         args = parsers[name].parse_args(argv[1:])
     args.outputs = checked_outputs(args)
     args.argv = argv[1:]
-    return int(module.main(args))
+    try:
+        return int(module.main(args))
+    finally:
+        trim_if_grown()

@@ -2,12 +2,12 @@
 
 import argparse
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import CannotRun
 from ..job.request import JobRequest
+from ..machine.limits import parse_size
 from ..reports.outputs import Outputs
 from .options import COUNT, INT32, number_type, refuse_unused
 
@@ -15,10 +15,9 @@ _LEVEL = number_type("level", int, lambda value: -INT32 <= value < INT32)
 
 
 def _size(text: str) -> int:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([KMGT])(?:i?B)?", text, re.IGNORECASE)
-    if not found or not float(found[1]):
+    if not (size := parse_size(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 8G or 512M")
-    return int(float(found[1]) * 1024 ** ("KMGT".index(found[2].upper()) + 1))
+    return size
 
 
 def add_job_flags(parser: argparse.ArgumentParser, iterations: str, checks: bool = True) -> None:

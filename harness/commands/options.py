@@ -18,7 +18,7 @@ from ..catalogue.loading import built_in_folder
 from ..errors import CannotRun
 from ..reports.outputs import OutputFile, OutputFolder, Outputs, input_paths
 from ..targets.old_cv2 import given_old_cv2, module_file
-from ..targets.request import TargetOptions, parse_requests
+from ..targets.request import TargetOptions, TargetRequest, parse_requests
 
 if TYPE_CHECKING:
     from ..targets.target import Target
@@ -171,33 +171,37 @@ def refuse_unused(args: argparse.Namespace, flags: Iterable[str], why: str) -> N
 
 def build_options(args: argparse.Namespace, targets: list[str | None]) -> BuildOptions:
     """Refuses those that none of the `targets` has a use for. None is the default target."""
-    alone = not getattr(args, "shared", False)
-    if alone and args.python and not any(map(_takes_python, targets)):
-        raise CannotRun("--python is for a build tree, or a source build other than source-py27.")
-    if alone and args.cuda_arch and not {"cuda", "cuda-cudnn"} & {*targets}:
-        raise CannotRun("--cuda-arch is only for the cuda and cuda-cudnn builds.")
-    if alone and args.define and not any(map(_is_compiled, targets)):
-        raise CannotRun("--define is only for the managed builds that are compiled from source.")
-    return BuildOptions(
+    from ..targets.locate import default_target
+
+    options = BuildOptions(
         offline=args.offline,
         source_tree=args.source_tree,
         defines=tuple(args.define or ()),
         python=Path(args.python) if args.python else None,
         cuda_archs=tuple((args.cuda_arch or "").replace(",", " ").replace(";", " ").split()),
         debian_mirror=args.debian_mirror,
+        for_gpu=_wants_gpu(args),
     )
+    if getattr(args, "shared", False) or not (args.python or args.cuda_arch or args.define):
+        return options
+    places = {target or default_target(options) for target in targets}
+    if args.python and not any(map(_takes_python, places)):
+        raise CannotRun("--python is for a build tree, or a source build other than source-py27.")
+    if args.cuda_arch and not places & {"cuda", "cuda-cudnn"}:
+        raise CannotRun("--cuda-arch is only for the cuda and cuda-cudnn builds.")
+    if args.define and not places & {*managed.NAMES} - {"conda"}:
+        raise CannotRun("--define is only for the managed builds that are compiled from source.")
+    return options
 
 
-def _is_compiled(target: str | None) -> bool:
-    from ..targets.locate import default_target
+def _wants_gpu(args: argparse.Namespace) -> bool:
+    """The catalogue does unless told not to, and a user's own job or test only when told to."""
+    device = getattr(args, "device", None)
+    by_default = getattr(args, "has_cases", False) or getattr(args, "require_gpu", False)
+    return device == "gpu" or (device == "all" and by_default)
 
-    return (target or default_target()) in set(managed.NAMES) - {"conda"}
 
-
-def _takes_python(target: str | None) -> bool:
-    from ..targets.locate import default_target
-
-    where = target or default_target()
+def _takes_python(where: str) -> bool:
     if where in managed.NAMES:
         return where not in ("conda", "source-py27")
     return not shutil.which(os.path.expanduser(where))  # an interpreter is its own Python
@@ -225,14 +229,18 @@ def run_options(args: argparse.Namespace) -> TargetOptions:
     return replace(target_options(args), layers_from=nets, generated=args.generate, seed=args.seed)
 
 
+def one_request(args: argparse.Namespace) -> TargetRequest:
+    request, *others = parse_requests(args.caffe or [])
+    if others:
+        raise CannotRun("This command works on one Caffe. Give --caffe once.")
+    return request
+
+
 def open_one_target(args: argparse.Namespace) -> "Target":
     """For the commands that work on a single Caffe."""
     from ..targets.target import open_target
 
-    request, *others = parse_requests(args.caffe or [])
-    if others:
-        raise CannotRun("This command works on one Caffe. Give --caffe once.")
-    target = open_target(request, target_options(args))
+    target = open_target(one_request(args), target_options(args))
     try:
         given_old_cv2(target)
     except CannotRun:

@@ -1,7 +1,9 @@
-"""The GPU's device files: whether they are here, and whether this user may open them."""
+"""The machine's GPUs: which the driver has, and whether this user may open their files."""
 
 import os
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 from .files import ROOT
@@ -10,6 +12,28 @@ from .files import ROOT
 _GPU_DEVICES = ("dev/nvidiactl", "dev/dxg", "dev/nvhost-ctrl-gpu", "dev/nvgpu/igpu0/ctrl")
 # Without the first, CUDA fails with error 100. From JetPack 6, without the second, with 801.
 _JETSON_DEVICES = ("dev/nvmap", "dev/dri/renderD*")
+# Asks the driver, as Jetsons have no nvidia-smi. 75 and 76 are the capability's two attributes.
+_PRINT_CAPABILITIES = """
+import ctypes
+driver, count, digit = ctypes.CDLL("libcuda.so.1"), ctypes.c_int(), ctypes.c_int()
+if driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0:
+    for device in range(count.value):
+        for attribute in (75, 76):
+            driver.cuDeviceGetAttribute(ctypes.byref(digit), attribute, device)
+            print(digit.value, end="")
+        print()
+"""
+
+
+def gpu_architectures(visible_only: bool = False) -> list[int]:
+    """The compute capability of each GPU, or of each that CUDA_VISIBLE_DEVICES leaves."""
+    env = {n: v for n, v in os.environ.items() if visible_only or n != "CUDA_VISIBLE_DEVICES"}
+    command = [sys.executable, "-I", "-S", "-c", _PRINT_CAPABILITIES]
+    try:  # in another process, since a broken driver may hang or crash its caller
+        answer = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+    except subprocess.TimeoutExpired:
+        return []
+    return [int(word) for word in answer.stdout.split() if word.isdigit()]
 
 
 def has_gpu_devices(root: Path = ROOT) -> bool:

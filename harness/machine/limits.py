@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from pathlib import Path
 
 from .cgroups import cpu_limit, memory_limit
@@ -11,6 +12,12 @@ from .jetson import find_jetson
 _MEMORY_PER_WORKER = 768 << 20
 # A Jetson's GPU has no memory of its own, so each worker's CUDA context comes out of the same.
 _MEMORY_PER_JETSON_WORKER = 1536 << 20
+
+
+def parse_size(text: str) -> int:
+    """The bytes in "8G" or "512 MiB", or 0 if it is no size."""
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([KMGT])(?:i?B)?", text, re.IGNORECASE)
+    return int(float(found[1]) * 1024 ** ("KMGT".index(found[2].upper()) + 1)) if found else 0
 
 
 def available_memory(root: Path = ROOT) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from ..builds.eviction import trim_if_grown
 from ..catalogue.experiment.job import Job
 from ..catalogue.loading import built_in_folder, case_files, own_case_files
 from ..commands import spellings
@@ -60,6 +61,10 @@ def pytest_configure(config: pytest.Config) -> None:
                 serving(config)
     except CannotRun as error:
         pytest.exit(visible(str(error)), BISECT_ABORT if config.option.caffe_faults_bisect else 2)
+
+
+def pytest_unconfigure() -> None:
+    trim_if_grown()
 
 
 @pytest.hookimpl(optionalhook=True)

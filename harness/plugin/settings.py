@@ -27,8 +27,9 @@ class Settings(Namespace):
     is_fleet: bool  # its workers were named with --tx
 
 
-def read_settings(config: pytest.Config) -> Settings:
+def read_settings(config: pytest.Config, has_cases: bool = True) -> Settings:
     args = spellings.read_options(config.option)
+    args.has_cases = has_cases
     if not args.caffe and (args.baseline or args.save_baseline or args.bisect):
         raise CannotRun("A baseline or a bisect needs a named target. Give --caffe.")
     if args.require_gpu and args.device == "cpu":

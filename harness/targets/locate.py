@@ -29,7 +29,7 @@ class Located:
 
 
 def locate(request: TargetRequest, options: BuildOptions) -> Located:
-    where = request.where or default_target()
+    where = request.where or default_target(options)
     label = request.label or where
     if where in managed.NAMES:
         return Located(label, "managed", managed.ensure_build(where, options))
@@ -56,13 +56,13 @@ def _executable(name: str, role: str) -> Path:
     )
 
 
-def default_target() -> str:
+def default_target(options: BuildOptions) -> str:
     if root := os.environ.get("CAFFE_ROOT"):
         return os.path.abspath(os.path.expanduser(root))
     for python in dict.fromkeys(filter(None, map(shutil.which, ("python", "python3", "python2")))):
         if _has_caffe(python):
             return python
-    return managed.default_build_name()
+    return managed.default_build_name(options)
 
 
 def _has_caffe(python: str) -> bool:

@@ -101,6 +101,6 @@ def test_no_network_names_the_next_step(channel, dead_url, monkeypatch):
 
 def test_arm64_is_sent_to_a_source_build(monkeypatch):
     monkeypatch.setattr(platform, "machine", lambda: "aarch64")
-    assert managed.default_build_name() == "source"
+    assert managed.default_build_name(BuildOptions()) == "source"
     with pytest.raises(CannotRun, match="--caffe source"):
         managed.ensure_build("conda", BuildOptions())

@@ -72,7 +72,7 @@ def test_a_changed_line_costs_one_compilation_and_takes_effect(fork, cli, tmp_pa
     assert "Compiling source: 1/1" in built.err
 
     installation = ensure_build("source", BuildOptions(source_tree=fork, offline=True))
-    assert built.out == f"{installation.tool.parents[2]}\n"
+    assert Path(built.out.strip()).resolve() == installation.tool.parents[2]
     net = 'layer { type: "Input" top: "a" input_param { shape { dim: 1 } shape { dim: 1 } } }'
     assert "Say it once" in run_tool(installation, tmp_path, net)
 

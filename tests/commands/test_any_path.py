@@ -39,6 +39,8 @@ LINES = {
     "reduce": ([*JOB, "--attempts", "1", "--out", "small"], JOB_READS),
     "trace": (JOB, JOB_READS),
     "build": (["conda", "--offline"], []),
+    "exec": ([*CONDA, "--", "true"], []),
+    "cache": ([], []),
     "compare": (["baseline.json", "report.json"], ["baseline.json", "report.json"]),
     "report": (["report.json"], ["report.json"]),
 }

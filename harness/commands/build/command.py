@@ -15,12 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    installation = managed.ensure_build(args.name, options.build_options(args, [args.name]))
+    chosen = options.build_options(args, [args.name])
+    installation = managed.ensure_build(args.name, chosen)
     for download in [] if args.offline else load_catalogue().downloads:
         try:
             download.fetch(installation.python, False)
         except CannotRun as error:
             announce(f"The cases that need this will be skipped: {error}")
     # Alone on standard output, for scripts.
-    print(managed.location(installation))
+    print(managed.location(args.name, chosen, installation))
     return 0

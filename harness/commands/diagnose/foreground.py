@@ -23,6 +23,7 @@ import psutil
 
 from ...errors import CannotRun
 from ...machine.files import read
+from ...machine.programs import why_not_started
 from ...reports.files import inherited_descriptors
 from ...targets.running.run import Run
 from ...targets.running.runner import signal_name
@@ -70,7 +71,7 @@ def follow(argv: Sequence[str], kept: Sequence[int]) -> Followed:
                 argv, env=_environment(), close_fds=False, preexec_fn=prepare
             )
         except OSError as error:
-            raise CannotRun(_why_not_started(argv[0], error)) from None
+            raise CannotRun(why_not_started(argv[0], error)) from None
         for descriptor in {*inherited_descriptors()} - {1, 2, *kept}:
             os.close(descriptor)  # or its own closing would release no lock and end no pipe
         watched = _Watched(process, witness, passage)
@@ -88,19 +89,6 @@ def _environment() -> dict[str, str]:
     given = psutil.Process().environ()
     folders = [str(TARGET_SIDE / "start_up"), given.get("PYTHONPATH")]
     return given | {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
-
-
-def _why_not_started(program: str, error: OSError) -> str:
-    exists = os.path.isfile(program)
-    if exists and os.sep not in program and not shutil.which(program):
-        step = f"It is not on PATH: write ./{program}, or name its interpreter first."
-    elif isinstance(error, PermissionError):
-        step = "It is not executable: name its interpreter first, or use chmod +x."
-    elif exists:
-        step = "Its first line must name an interpreter that exists, after #! and with no CR."
-    else:
-        step = "Give the program and each argument as a word of its own: no shell reads them."
-    return f"Cannot run {program!r}: {error.strerror}. {step}"
 
 
 class _Witness:
