@@ -12,9 +12,9 @@ MYPY = False
 if MYPY:
     from typing import Any
 
-    from .launch import loaded_libraries
+    from .launch import glogs
 else:
-    from launch import loaded_libraries
+    from launch import glogs
 
 _SYMBOLIZE = ("_ZN6google9SymbolizeEPvPci", "_ZN6google9SymbolizeEPvPcm")
 _DYING = re.compile(b"[*]{3} SIG.* received by PID ([0-9]+) .* stack trace: [*]{3}\n")
@@ -30,8 +30,7 @@ def _code_of(process):
 class FrameNamer(object):
     def __init__(self):
         # type: () -> None
-        glogs = loaded_libraries("libglog")[:1]
-        found = (getattr(glog, name, None) for glog in glogs for name in _SYMBOLIZE)
+        found = (getattr(glog, name, None) for glog in glogs[:1] for name in _SYMBOLIZE)
         self._symbolize = next((each for each in found if each), None)  # type: Any
         self._code = _code_of("self")
         self._names = {}  # type: dict[int, bytes]

@@ -12,6 +12,8 @@ import types
 START_FILE_VARIABLE = "CAFFE_FAULTS_START_FILE"
 _NAMES_STACK_FRAMES = "_ZN3fLB26FLAGS_symbolize_stacktraceE"
 
+glogs = []  # type: list[ctypes.CDLL]
+
 
 def mapped_files():
     # type: () -> list[str]
@@ -41,7 +43,8 @@ def find_stack_printer():
     """The call that makes glog print a native stack on a crash, as the caffe tool has it do."""
     import caffe
 
-    for glog in loaded_libraries("libglog"):
+    glogs[:] = loaded_libraries("libglog")
+    for glog in glogs:
         return getattr(glog, "_ZN6google27InstallFailureSignalHandlerEv", None)
     return getattr(caffe, "init_log", None)
 
@@ -60,7 +63,7 @@ def die_quickly(crashes_too):
     # type: (bool) -> None
     for number in [signal.SIGABRT] + [signal.SIGSEGV, signal.SIGFPE] * crashes_too:
         signal.signal(number, signal.SIG_DFL)
-    for glog in loaded_libraries("libglog"):
+    for glog in glogs:
         if hasattr(glog, _NAMES_STACK_FRAMES):
             ctypes.c_bool.in_dll(glog, _NAMES_STACK_FRAMES).value = False
 

@@ -56,6 +56,29 @@ def cuda_is_initialised():
     return any(os.path.realpath(link).startswith(devices) for link in links)
 
 
+def compile_our_modules():
+    # type: () -> None
+    """Scripts import copies of them, and compiling those anew would take longer than a tiny net."""
+    import _imp
+    from importlib.machinery import SourceFileLoader
+
+    compiled, anew = {}, SourceFileLoader.source_to_code  # type: dict[bytes, Any], Any
+    for folder, _, names in os.walk(os.path.dirname(launch.__file__)):
+        for name in (name for name in names if name.endswith(".py")):
+            with open(os.path.join(folder, name), "rb") as file:
+                source = file.read()
+            compiled[source] = compile(source, name, "exec")
+
+    def source_to_code(loader, source, path, *more, **options):
+        # type: (Any, Any, Any, *Any, **Any) -> Any
+        if not (isinstance(source, bytes) and source in compiled):
+            return anew(loader, source, path, *more, **options)
+        _imp._fix_co_filename(compiled[source], str(path))
+        return compiled.pop(source)
+
+    SourceFileLoader.source_to_code = source_to_code  # type: ignore[assignment,method-assign]
+
+
 def become_run(request, output, ours, stack_printer):
     # type: (dict[str, Any], int, list[int], object) -> int
     os.setsid()
@@ -121,6 +144,8 @@ def main():
     send(replies, {"started": True})
     gc.disable()  # an import makes many objects and little garbage
     stack_printer = launch.find_stack_printer() if "--warm" in sys.argv else None
+    if "--warm" in sys.argv and sys.version_info[0] >= 3:
+        compile_our_modules()
     prctl(PR_SET_PDEATHSIG, 0)
     # What the import made is shared by every fork, so none of them may clear it up.
     if sys.version_info[0] >= 3:
