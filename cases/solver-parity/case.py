@@ -76,6 +76,7 @@ def updates(job, runs):
 
 
 def solver_type(job, kind):
+    job.blame(f"{kind}Solver", "ComputeUpdateValue")
     fields = {**COMMON, **SOLVERS[kind], "type": kind}
     job.solver("straight.prototxt", **fields, snapshot=2)
     job.solver("resumed.prototxt", **fields)
@@ -98,6 +99,7 @@ for kind in SOLVERS:
 def rates_and_regularisation(job):
     from caffe_faults.target_side.closeness import mismatch
 
+    job.blame("SGDSolver")
     for name, fields in SETTINGS.items():
         job.solver(f"{name}.prototxt", **COMMON, **fields)
     seen = updates(job, [(name, None) for name in SETTINGS])
@@ -107,6 +109,7 @@ def rates_and_regularisation(job):
 
 @check.case()
 def saved_weights(job):
+    job.blame("Net", "CopyTrainedLayersFrom")
     job.net(NET)
     job.copy(SEEDING)
     run = job.python("""

@@ -1,4 +1,4 @@
-"""Gives a report the titles and families of its faults, so that it reads without the catalogue."""
+"""Gives a report its faults' titles, families and kinds, so that it reads without the catalogue."""
 
 from ..reports.result import RunReport
 from .fault import Fault
@@ -22,4 +22,7 @@ def describe_faults(report: RunReport, catalogue: Catalogue) -> None:
     rank = {section: number for number, section in enumerate([*FAMILIES.values(), _CHECKS])}
     present = sorted({result.fault for result in report.results} & known.keys())
     present.sort(key=lambda id: rank.get(known[id].get("section", ""), len(rank)))
+    bugs = {fault.id for fault in catalogue.faults if fault.is_caffe_bug}
+    for result in report.results:
+        result.caffe_bug |= result.fault in bugs
     report.about = {id: known[id] for id in present}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..catalogue.experiment.job import Job
+from ..catalogue.experiment.signals import WrongResult
 
 
 def expect_alike(job: Job, seen: Any, expected: Any, what: str) -> None:
@@ -13,8 +14,13 @@ def expect_alike(job: Job, seen: Any, expected: Any, what: str) -> None:
 
 
 def expect_as_on_cpu(job: Job, seen: Mapping[str, Any], cpu: Mapping[str, Any], who: str) -> None:
-    for name, expected in sorted(cpu.items()):
-        expect_alike(job, seen[name], expected, f"{name}, {who} against the CPU")
+    """Outputs come first: where they differ, the gradients follow."""
+    for name in sorted(cpu, key=lambda name: ("gradient" in name, name)):
+        try:
+            expect_alike(job, seen[name], cpu[name], f"{name}, {who} against the CPU")
+        except WrongResult:
+            job.blame(None, "Backward" if "gradient" in name else "Forward")
+            raise
 
 
 def are_numbers(values: Any) -> bool:
@@ -27,5 +33,6 @@ def are_numbers(values: Any) -> bool:
 
 def record_all(job: Job, numbers: Mapping[str, Any]) -> None:
     for name, values in sorted(numbers.items()):
-        job.expect(are_numbers(values), f"{name} is not finite")
         job.record(name, values)
+    for name, values in sorted(numbers.items()):
+        job.expect(are_numbers(values), f"{name} is not finite")

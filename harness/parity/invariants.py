@@ -23,6 +23,7 @@ def expect_slopes(job: Job, seen: Observation, names: Collection[str]) -> None:
             rescaled = (p._replace(computed=p.computed / factor) for p in probes)
             if len(probes) > 1 and factor and not any(probe.wrong for probe in rescaled):
                 what += f" (every element is {factor:.3g} times its slope)"
+            job.blame(None, "Backward")
             job.expect(False, what)
         if not probes:
             job.note(f"gradient {name} was not checked: rounding or steps hide its slopes")

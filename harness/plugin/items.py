@@ -14,11 +14,15 @@ from ..catalogue.fault import Entry, Fault, Form
 from ..catalogue.loading import Catalogue
 from ..errors import CannotRun, path_errors_explained
 from ..reports import coverage
-from ..reports.result import Result, case_name
+from ..reports.result import RECORDED, Result, case_name
 from ..reports.streams import visible
+from ..reports.troubles import place_text
 from ..targets.target import Target
 from .excerpts import run_excerpt
 from .settings import Settings
+
+# The names of the cases that fail in the baseline. Whether they still fail alike is judged later.
+RECORDED_FAILURES = pytest.StashKey[list[str]]()
 
 
 @dataclass(frozen=True)
@@ -67,18 +71,27 @@ class CaseItem(pytest.Item):
         result.known_failure = self._known_failure(result)
         unlaunched = set(plan.target.gpu.kernels) - plan.target.runner.take_launched_kernels()
         target = plan.target.describe() | coverage.so_far(plan.target.layer_types, unlaunched)
+        target["source_tree"] = plan.target.source_tree and str(plan.target.source_tree)
         self.packed_result = json.dumps({"result": vars(result), "target": target})
         shown = ("verdict", "evidence", "symptom", "signal")
         self.user_properties += [(name, vars(result)[name]) for name in shown if vars(result)[name]]
+        self.user_properties += [("caffe_bug", True)] * result.shows_bug
         if not result.ran:
             pytest.skip(visible(str(result.reason)))
         if result.fails(settings.strict):
-            if result.known_failure:
-                pytest.xfail(visible(result.known_failure))
+            if result.known_failure or self._may_be_recorded:
+                pytest.xfail(visible(result.known_failure or RECORDED))
             pytest.fail(visible("\n".join(self._explain(result))), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
+
+    @property
+    def _may_be_recorded(self) -> bool:
+        if not self.plan.settings.baseline:
+            return bool(self.plan.settings.save_baseline)
+        sent = getattr(self.config, "workerinput", {}).get("caffe_faults_recorded", [])
+        return self.plan.name in self.config.stash.get(RECORDED_FAILURES, sent)
 
     def _known_failure(self, result: Result) -> str | None:
         selected = {name: vars(result)[name] for name in ("variant", "form", "device", "target")}
@@ -89,6 +102,7 @@ class CaseItem(pytest.Item):
 
     def _explain(self, result: Result) -> Iterator[str]:
         yield f"{result.verdict}: {result.reason}"
+        yield from (f"At {place_text(place)}" for place in result.code)
         if result.step == "trigger":
             yield "Looked for:"
             yield from (f"  {s.example}" for s in self.plan.catalogue.symptoms(self.plan.entry))

@@ -11,16 +11,26 @@ import pytest
 
 from ..catalogue.about import describe_faults
 from ..catalogue.loading import Catalogue, built_in_ids
+from ..commands.run.session import RUN
 from ..commands.statuses import BISECT_ABORT, BISECT_SKIP
 from ..errors import CannotRun
 from ..reports import coverage
 from ..reports.baselines import baseline_to_update, updated
-from ..reports.comparison import Change, compare, has_regression, require_comparable
+from ..reports.comparison import (
+    Change,
+    accept_failures,
+    compare,
+    has_regression,
+    require_comparable,
+)
+from ..reports.github import annotations, write_job_summary
 from ..reports.page import save_page
-from ..reports.result import Result, RunReport
+from ..reports.result import RECORDED, Result, RunReport
 from ..reports.storage import load_report, save_baseline, save_report
 from ..reports.streams import allow_colours, visible
+from ..reports.symptoms import steady_symptom
 from ..reports.terminal import make_console, print_summary
+from .items import RECORDED_FAILURES
 from .news import News
 from .outcomes import add_failure
 from .settings import Settings
@@ -41,6 +51,7 @@ class Reporting:
         self.report.deselected = [id for id in built_in_ids() if id not in catalogue.entries]
         self.changes: list[Change] | None = None
         self.errors: list[str] = []  # why it could not run
+        self.failed_in_pytest: set[tuple[str, str]] = set()  # each one's target and name
         self.other_tests_ran = False
         self.interrupted = False
 
@@ -49,6 +60,22 @@ class Reporting:
         terminal: Any = session.config.pluginmanager.get_plugin("terminalreporter")
         if terminal and (terminal.hasmarkup or sys.stdout.isatty()):
             allow_colours(sys.stdout)
+        session.config.stash[RECORDED_FAILURES] = [
+            result.name
+            for result in (self.baseline.results if self.baseline else ())
+            if result.fails(self.settings.strict) and steady_symptom(result)
+        ]
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["caffe_faults_recorded"] = node.config.stash[RECORDED_FAILURES]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        shows_bug = (
+            hasattr(report, "caffe_faults") and ("caffe_bug", True) in report.user_properties
+        )
+        return ("showed a bug in Caffe", "b", "BUG") if shows_bug and report.passed else None
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest and xdist stop for -x with subclasses of it.
@@ -58,7 +85,9 @@ class Reporting:
         if hasattr(report, "caffe_faults"):
             content = json.loads(report.caffe_faults or "{}")
             if "result" in content:
-                self.report.results.append(Result(**content["result"]))
+                self.report.results.append(result := Result(**content["result"]))
+                if report.failed:
+                    self.failed_in_pytest.add((result.target, result.name))
                 coverage.add_target(self.report, content["target"])
             else:  # our own failure, which says nothing about Caffe
                 self.errors.append(content.get("error", f"{report.nodeid} has no verdict."))
@@ -86,11 +115,15 @@ class Reporting:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.report.results:
-            console = make_console(colour=terminalreporter.hasmarkup)
+            console, report = make_console(colour=terminalreporter.hasmarkup), self._with_errors
+            # Under `run`, -v is pytest's -q.
+            least = -1 if terminalreporter.config.pluginmanager.has_plugin(RUN) else 1
             with console.capture() as summary:
-                print_summary(console, self._with_errors, self.changes)
+                print_summary(console, report, self.changes, terminalreporter.verbosity >= least)
             terminalreporter.ensure_newline()
-            terminalreporter.write("\n" + summary.get())
+            for line in annotations(report, self.changes):
+                terminalreporter.write_line(line)
+            terminalreporter.write(summary.get())
 
     def pytest_unconfigure(self) -> None:
         for error in self.errors:  # last, so that it is what the user reads
@@ -142,6 +175,7 @@ class Reporting:
     def _compare(self) -> None:
         if self.baseline and self.report.results and not self.errors:
             self.changes = compare(self.baseline, self.report)
+            accept_failures(self.baseline, self.report, self.changes)
 
     def _save_baseline(self) -> None:
         path = self.settings.save_baseline
@@ -149,6 +183,8 @@ class Reporting:
             if self.errors or self.report.problems:
                 raise CannotRun(f"{path} was not written: the run is incomplete.")
             save_baseline(updated(self.earlier, self.report), path)
+            for result in self.report.failures if not self.baseline else ():
+                result.known_failure = RECORDED
 
     def _save_reports(self) -> None:
         stored = self._with_errors
@@ -156,9 +192,10 @@ class Reporting:
             save_report(stored, self.settings.json)
         if self.settings.html:
             save_page(stored, self.settings.html, self.changes)
+        write_job_summary(stored, self.changes)
 
     def _tell_pytest(self, config: pytest.Config) -> None:
-        failed = {(result.target, result.name) for result in self.report.failures}
+        failed = self.failed_in_pytest
         regressions = defaultdict(list)
         for change in self.changes or []:
             if change.kind == "regression" and (change.target, change.case) not in failed:

@@ -8,6 +8,7 @@ import pytest
 
 from ..catalogue.fault import Check
 from ..catalogue.loading import read_catalogue
+from ..commands.run.session import REPORTING
 from ..errors import CannotRun
 from ..machine.termination import Termination
 from .collection import Collection
@@ -45,4 +46,4 @@ def register(config: pytest.Config, files: list[Path]) -> None:
         source = Collection(config, settings, catalogue, files)
     config.pluginmanager.register(source)
     if not is_worker and not config.option.collectonly:
-        config.pluginmanager.register(Reporting(settings, catalogue, source.news))
+        config.pluginmanager.register(Reporting(settings, catalogue, source.news), REPORTING)

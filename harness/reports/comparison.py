@@ -1,12 +1,13 @@
 """What changed between two runs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from ..errors import CannotRun
 from .numbers import holds_nan, movement
-from .result import Result, RunReport
+from .result import RECORDED, Place, Result, RunReport
+from .symptoms import same_symptom, steady_symptom
 
 Kind = Literal["regression", "improvement", "neutral"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -33,6 +34,8 @@ class Change:
     old: str | None  # the verdicts
     new: str | None
     upstream: str | None = None  # the commit that the build may be missing
+    symptom: str | None = None  # the newer run's
+    code: list[Place] = field(default_factory=list)
 
 
 def require_comparable(old: RunReport) -> None:
@@ -51,7 +54,7 @@ def compare(old: RunReport, new: RunReport) -> list[Change]:
             f"The runs share no target: {', '.join(old.labels)} against {', '.join(new.labels)}. "
             "Give each the same name in both with --caffe LABEL=TARGET."
         )
-    before = {(renamed.get(r.target, r.target), r.name): r for r in old.results}
+    before = _by_case(old, new)
     after = {(result.target, result.name): result for result in new.results}
     if not any(result.ran and key in after for key, result in before.items()):
         raise CannotRun(
@@ -65,12 +68,29 @@ def compare(old: RunReport, new: RunReport) -> list[Change]:
         if now is None and (not new.complete or name in left_out or result.fault in left_out):
             continue
         for kind, what in _differences(was, now, new.strict):
-            if kind == "regression" and now and now.known_failure:
-                kind, what = "neutral", f"{what} (known failure: {now.known_failure})"
             upstream = result.upstream if kind == "regression" else None
             verdicts = (was.verdict if was else None, now.verdict if now else None)
-            changes.append(Change(kind, result.fault, name, target, what, *verdicts, upstream))
+            seen = (now.symptom, _code_to_blame(was, now)) if now else ()
+            changes.append(
+                Change(kind, result.fault, name, target, what, *verdicts, upstream, *seen)
+            )
     return sorted(changes, key=lambda change: (KINDS.index(change.kind), change.case))
+
+
+def accept_failures(old: RunReport, new: RunReport, changes: list[Change]) -> None:
+    """Makes known each failure that `old` records and that is unchanged. No changed one is."""
+    before = _by_case(old, new)
+    regressed = {(change.target, change.case) for change in changes if change.kind == "regression"}
+    for now in (result for result in new.results if result.fails(new.strict)):
+        was = before.get((now.target, now.name))
+        if (now.target, now.name) in regressed:
+            now.known_failure = None
+        elif _is_declared(now):
+            continue
+        elif was and was.fails(new.strict) and steady_symptom(was):
+            now.known_failure = RECORDED
+        else:
+            now.known_failure = None
 
 
 def has_regression(changes: list[Change]) -> bool:
@@ -83,6 +103,16 @@ def renamed_target(old: RunReport, new: RunReport) -> dict[str, str]:
     return {old.labels[0]: new.labels[0]} if is_lone else {}
 
 
+def _by_case(old: RunReport, new: RunReport) -> dict[tuple[str, str], Result]:
+    """The older results, under the newer run's labels."""
+    renamed = renamed_target(old, new)
+    return {(renamed.get(r.target, r.target), r.name): r for r in old.results}
+
+
+def _is_declared(result: Result) -> bool:
+    return result.known_failure not in (None, RECORDED)
+
+
 def _differences(
     was: Result | None, now: Result | None, strict: bool
 ) -> Iterator[tuple[Kind, str]]:
@@ -90,29 +120,54 @@ def _differences(
         if was and was.ran:
             yield "regression", "no longer runs" + (f": {now.reason}" if now else "")
         return
-    if not (was and was.ran):
-        kind: Kind = "regression" if now.fails(strict) else "improvement" if was else "neutral"
-        yield kind, f"newly run: {_state(now)}"
-        return
-    if was.evidence == "gpu" and now.evidence != "gpu":
+    if was and was.ran and was.evidence == "gpu" and now.evidence != "gpu":
         yield "regression", "no longer runs on a physical GPU"
-    if (was.verdict, was.manner, was.symptom_name) != (now.verdict, now.manner, now.symptom_name):
-        seen = f": {now.symptom}" if now.symptom else ""
-        yield _direction(was, now, strict), f"was {_state(was)}, now {_state(now)}{seen}"
-    # A check that fails either way still records its numbers, so a second defect is not hidden.
-    still_fails = now.step == "check" and was.fails() and now.fails()
-    if (was.fails() or now.fails()) and not still_fails:
+    starts_to_fail = now.fails(strict) and not (was and was.fails(strict))
+    if starts_to_fail and _is_declared(now):
+        yield "neutral", f"now {_state(now)} (known failure: {now.known_failure})"
+    elif not (was and was.ran):
+        kind: Kind = "regression" if starts_to_fail else "improvement" if was else "neutral"
+        yield kind, f"newly run: {_state(now)}"
+    elif was.fails(strict) and now.fails(strict):
+        yield from _failure_differences(was, now)
+    elif (was.verdict, was.manner, was.symptom_name) != (now.verdict, now.manner, now.symptom_name):
+        yield _direction(was, now, strict), f"was {_state(was)}, now {_state(now)}"
+    # A case that fails still records its numbers, so that it hides no second defect.
+    if not (was and was.ran) or (was.fails() and not now.fails()):
         return
-    moved = [
-        f"{name} {how}"
-        for name, digest in was.numbers.items()
-        if (how := movement(digest, now.numbers[name]) if name in now.numbers else "is gone")
-    ]
-    if moved:
+    if moved := [f"{name} {how}" for name, how in _moved(was, now).items()]:
         more = len(moved) - _MOST_MOVED
         yield "regression", "; ".join(moved[:_MOST_MOVED] + [f"and {more} more"] * (more > 0))
-    elif not still_fails and (undefined := [n for n, d in now.numbers.items() if holds_nan(d)]):
+    elif not now.fails() and (undefined := [n for n, d in now.numbers.items() if holds_nan(d)]):
         yield "regression", f"{undefined[0]} holds NaN, which agrees with nothing"
+
+
+def _failure_differences(was: Result, now: Result) -> Iterator[tuple[Kind, str]]:
+    recorded = steady_symptom(was)
+    if (was.verdict, was.manner) != (now.verdict, now.manner):
+        manners = (_MANNER_WORDS.get(each.manner or "", each.verdict) for each in (was, now))
+        yield "regression", "fails in another way: was {}, now {}".format(*manners)
+    elif recorded and not same_symptom(recorded, steady_symptom(now)):
+        yield "regression", f"fails with another symptom than: {recorded}"
+
+
+def _moved(was: Result, now: Result) -> dict[str, str]:
+    """How, by the array's name. A case that has begun to fail may stop before it records one."""
+    gone = None if now.fails() and not was.fails() else "is gone"
+    return {
+        name: how
+        for name, digest in was.numbers.items()
+        if (how := movement(digest, now.numbers[name]) if name in now.numbers else gone)
+    }
+
+
+def _code_to_blame(was: Result | None, now: Result) -> list[Place]:
+    """The forward pass if an output moved, and the backward pass if only gradients did."""
+    moved = [name for name in _moved(was, now) if name in now.numbers] if was else []
+    if not moved:
+        return now.code
+    step = "Backward" if all("gradient" in name for name in moved) else "Forward"
+    return [place for place in now.code if step in (place["function"] or "")] or now.code
 
 
 def _direction(was: Result, now: Result, strict: bool) -> Kind:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from .result import Result, RunReport
 from .wording import counted
 
-_BRIEF = {"fix confirmed": "fixed", "check confirmed": "confirmed"}
-STATES = ("failed", "warning", "passed", "skipped")  # in the order in which they are listed
+_BRIEF = {"fix confirmed": "fixed", "check confirmed": "confirmed", "bug reproduced": "bug"}
+_PLURALS = {"fix": "fixes", "check": "checks", "bug": "bugs", "failure": "failures"}
+STATES = ("failed", "warning", "bug", "passed", "skipped")  # in the order of listing
 STAND_INS = {
     "memory-budget": "The memory budget's SIGKILL is the harness's, in place of the kernel's.",
     "emulated-gpu": "emulated-gpu results ran Caffe's GPU code on the CPU, not on a GPU.",
     "emulated-cudnn": "emulated-cudnn results used a model of cuDNN, not NVIDIA's library.",
+    "half-precision": "half-precision results used a simulation of it, not a GPU's.",
 }
 
 
@@ -46,6 +48,8 @@ class Cell:
             return "failed"
         if any(result.fails(strict=True) for result in self.results):
             return "warning"
+        if any(result.shows_bug for result in self.results):
+            return "bug"
         return "passed" if any(result.ran for result in self.results) else "skipped"
 
     @property
@@ -65,7 +69,7 @@ class Cell:
     def brief(self) -> str:
         """Such as "reproduced, fixed"."""
         words = [_BRIEF.get(word, word) for word in self.counts if word != "skipped"]
-        if "reproduced" in words and "absent" in words:
+        if {"reproduced", "bug"} & {*words} and "absent" in words:
             words.remove("absent")  # some variant shows it, so the build is not immune
         return ", ".join(words) or "skipped"
 
@@ -81,15 +85,15 @@ def row_state(cells: Mapping[Column, Cell]) -> str:
 def outcome_word(result: Result) -> str:
     if result.known_failure and result.fails(strict=True):
         return "known failure"
+    if result.shows_bug:
+        return "bug reproduced"
     if result.step == "trigger" or not result.ran:
         return result.verdict
     return f"{result.step} {result.verdict}"
 
 
 def _plural(word: str, count: int) -> str:
-    if count == 1:
-        return word
-    return word.replace("fix ", "fixes ").replace("check ", "checks ").replace("ure", "ures")
+    return word if count == 1 else " ".join(_PLURALS.get(part, part) for part in word.split())
 
 
 def arrange(report: RunReport) -> tuple[list[Column], dict[str, dict[Column, Cell]]]:
@@ -111,11 +115,14 @@ def arrange(report: RunReport) -> tuple[list[Column], dict[str, dict[Column, Cel
 
 def totals(report: RunReport) -> str:
     """The run in one line."""
-    reproduced = {result.fault for result in report.results if result.verdict == "reproduced"}
-    faults = f"{counted(len(reproduced), 'fault')} reproduced"
+    shown = {(r.fault, r.caffe_bug) for r in report.results if r.verdict == "reproduced"}
+    kinds = Counter("bug" if is_bug else "mistake" for _, is_bug in shown)
+    places = {"mistake": "jobs and installations", "bug": "Caffe"}
+    faults = [f"{counted(kinds[kind], kind)} in {places[kind]}" for kind in places if kinds[kind]]
     generated = sum(result.configurations for result in report.results)
     tried = f" {generated:,} generated configurations were tried." if generated else ""
-    return f"{faults}. Results: {Cell(report.results, report.strict).text or 'none'}.{tried}"
+    results = Cell(report.results, report.strict).text or "none"
+    return f"Reproduced {', and '.join(faults)}. " * bool(faults) + f"Results: {results}.{tried}"
 
 
 def describe_target(target: dict[str, object]) -> str:
@@ -137,8 +144,6 @@ def caveats(report: RunReport) -> list[str]:
     for result in report.results:
         for note in result.notes:
             remarks[result.fault, note].append(result.target)
-        if result.known_failure and result.fails(report.strict):
-            remarks[f"Known failure of {result.fault}", result.known_failure].append(result.target)
     for (subject, remark), labels in remarks.items():
         lines.append(f"{subject}{on_targets(report, labels)}: {remark}")
     return lines

@@ -1,7 +1,7 @@
 """One verdict, and the report that holds a run's verdicts."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 Step = Literal["trigger", "fix", "check"]
 Verdict = Literal[
@@ -9,13 +9,24 @@ Verdict = Literal[
 ]
 Evidence = Literal["cpu", "gpu", "emulated-gpu"]  # "gpu" is a physical one
 Manner = Literal["right-result", "error", "crash", "hang", "wrong-result"]
-StandIn = Literal["memory-budget", "emulated-gpu", "emulated-cudnn"]
+StandIn = Literal["memory-budget", "emulated-gpu", "emulated-cudnn", "half-precision"]
 
 VERDICTS: dict[Step, tuple[Verdict, ...]] = {
     "trigger": ("reproduced", "absent", "different-symptom", "unexpected", "skipped"),
     "fix": ("confirmed", "failed", "skipped"),
     "check": ("confirmed", "failed", "skipped"),
 }
+
+
+RECORDED = "recorded in the baseline"  # the reason for a known failure that nobody declared
+
+
+class Place(TypedDict):
+    """In the code of a fork."""
+
+    file: str  # relative to its tree
+    line: int | None
+    function: str | None
 
 
 def case_name(fault: str, variant: str, form: str, device: str) -> str:
@@ -42,7 +53,9 @@ class Result:
     symptom_name: str | None = None  # which declared symptom it was
     manner: Manner | None = None  # what a user would have met
     stand_ins: list[StandIn] = field(default_factory=list)
-    known_failure: str | None = None  # the reason that the fork recorded
+    known_failure: str | None = None  # the reason that the fork declared, or RECORDED
+    caffe_bug: bool = False  # its fault is in Caffe's source, and not in a job or an installation
+    code: list[Place] = field(default_factory=list)  # where to look, the likeliest first
     upstream: str | None = None
     notes: list[str] = field(default_factory=list)
     numbers: dict[str, list[float | None]] = field(default_factory=dict)  # digests, by name
@@ -63,6 +76,10 @@ class Result:
     @property
     def ran(self) -> bool:
         return self.verdict != "skipped"
+
+    @property
+    def shows_bug(self) -> bool:
+        return self.caffe_bug and self.verdict == "reproduced"
 
     def fails(self, strict: bool = False) -> bool:
         """Whether the verdict is a failure, known or not."""
@@ -91,6 +108,10 @@ class RunReport:
     @property
     def failures(self) -> list[Result]:
         return [r for r in self.results if r.fails(self.strict) and not r.known_failure]
+
+    @property
+    def known_failures(self) -> list[Result]:
+        return [r for r in self.results if r.fails(self.strict) and r.known_failure]
 
     @property
     def exit_status(self) -> int:

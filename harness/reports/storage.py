@@ -5,17 +5,19 @@ import os
 import types
 from dataclasses import MISSING, asdict, fields
 from pathlib import Path
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from ..errors import CannotRun
 from .files import FORMAT, write_atomically, write_document
-from .result import VERDICTS, Result, RunReport
+from .numbers import is_digest
+from .result import RECORDED, VERDICTS, Result, RunReport
+from .symptoms import steady_symptom
 
 _MOST_BYTES = 512 << 20
 _RESULT_TYPES = get_type_hints(Result)
 _REQUIRED = [f.name for f in fields(Result) if MISSING is f.default is f.default_factory]
-# No times, paths, logs or wording, which differ between two runs of one build.
-_BASELINE_FIELDS = (*_REQUIRED, "symptom_name", "manner", "known_failure", "numbers")
+# No times, paths or logs, which differ between two runs of one build.
+_BASELINE_FIELDS = (*_REQUIRED, "symptom_name", "manner", "symptom", "known_failure", "numbers")
 
 
 def save_report(report: RunReport, path: Path) -> None:
@@ -24,18 +26,18 @@ def save_report(report: RunReport, path: Path) -> None:
 
 def save_baseline(report: RunReport, path: Path) -> None:
     """One line for each result that ran, so that a change is a small diff."""
-    rows = [
-        {
-            name: value
-            for name in _BASELINE_FIELDS
-            if (value := getattr(result, name)) or name in _REQUIRED
-        }
-        for result in sorted(report.results, key=lambda result: (result.target, result.name))
-        if result.ran
-    ]
+    results = sorted(report.results, key=lambda result: (result.target, result.name))
+    rows = (_baseline_row(result) for result in results if result.ran)
     lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows)
     targets = json.dumps([{"label": target["label"]} for target in report.targets])
     write_atomically(path, f'{{"format":{FORMAT},"targets":{targets},"results":[\n{lines}\n]}}\n')
+
+
+def _baseline_row(result: Result) -> dict[str, Any]:
+    values = vars(result) | {"symptom": result.fails(strict=True) and steady_symptom(result)}
+    if result.known_failure == RECORDED:
+        values["known_failure"] = None
+    return {name: values[name] for name in _BASELINE_FIELDS if values[name] or name in _REQUIRED}
 
 
 def load_report(path: Path) -> RunReport:
@@ -104,7 +106,7 @@ def _result_from(row: dict[str, Any], number: int) -> Result:
     result = Result(**_typed_fields(row, _RESULT_TYPES, f"result {number}"))
     if result.verdict not in VERDICTS.get(result.step, ()):
         raise ValueError(f"result {number} has the verdict {result.verdict!r} for {result.step!r}")
-    if any(n < 4 or (n > 4 and n % 2 == 0) for n in map(len, result.numbers.values())):
+    if not all(map(is_digest, result.numbers.values())):
         raise ValueError(f"result {number} has damaged numbers")
     return result
 
@@ -124,6 +126,9 @@ def _is_a(value: Any, kind: Any) -> bool:
         return isinstance(value, str)
     if origin in (Union, types.UnionType):
         return any(_is_a(value, part) for part in parts)
+    if is_typeddict(kind):
+        keys = get_type_hints(kind).items()
+        return isinstance(value, dict) and all(k in value and _is_a(value[k], t) for k, t in keys)
     if origin is list:
         return isinstance(value, list) and all(_is_a(item, parts[0]) for item in value)
     if origin is dict:

@@ -8,11 +8,11 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from .matrix import Cell, Column, arrange, row_state
+from .matrix import STATES, Cell, Column, arrange, row_state
 from .result import RunReport
 from .streams import visible
 
-STATE_STYLES = {"failed": "bold red", "warning": "yellow", "skipped": "dim", "passed": "green"}
+STATE_STYLES = dict(zip(STATES, ("bold red", "yellow", "magenta", "green", "dim"), strict=True))
 _GAP = 2
 _LEAST_SYMPTOM_WIDTH = 20
 

@@ -54,4 +54,4 @@ def test_no_room_is_no_verdict(conda, own_case, tmp_path):
     command = ["prlimit", "--fsize=1000000", *run, "--cases", own_case(LARGE)]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2 and "Cannot write in the temporary folder" in done.stderr
-    assert "failed:" not in done.stdout and "2 failed" in done.stdout
+    assert "failed:" not in done.stdout and "passed" not in done.stdout.lower()

@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from caffe_faults.machine.limits import worker_count
+
 CASES = Path(__file__).parents[2] / "cases"
 ONE_FAULT = ("--caffe", "conda", "-k", "solver-has-no-update")
 EXPECTED = {
@@ -22,6 +24,12 @@ def odd(job, kind):
     job.net(inputs(data=(1, 1)), layer("out", kind, "data"))
     run = job.python("report(out=caffe.Net('net.prototxt', caffe.TEST).forward()['out'])")
     job.expect_close(run["out"], [[0]], "the output")
+"""
+WHO_RUNS = """
+import os
+check = Check(id="who-runs", title="")
+for number in range(12):
+    check.case(variant=f"n{number}")(lambda job: job.skip(str("PYTEST_XDIST_WORKER" in os.environ)))
 """
 
 pytestmark = pytest.mark.usefixtures("conda")
@@ -50,6 +58,20 @@ def test_workers_and_junit(cli, entry):
     assert (finished.status, finished.verdicts()) == (0, EXPECTED)
     suite = ElementTree.parse(finished.folder / "junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("skipped"), suite.get("failures")) == ("3", "1", "0")
+
+
+def test_a_bug_in_caffe_is_not_counted_as_passed(cli):
+    finished = cli("run", "--caffe", "conda", "-k", "flatten-after-reshape and trigger", "-v")
+    assert finished.status == 0 and "passed" not in finished.out.lower()
+    assert "this Caffe has 1 known bug" in finished.out and "caffe-faults patch" in finished.out
+
+
+def test_a_large_selection_gets_workers_and_a_small_one_none(cli, own_case):
+    cases = own_case(WHO_RUNS)
+    for selection, count, workers in (("who-runs", 12, True), ("who-runs and n11", 1, False)):
+        more = ["--cases", cases, "-k", selection, "--json=report.json"]
+        results = cli("run", "--caffe", "conda", *more).json()["results"]
+        assert [r["reason"] for r in results] == [str(workers and worker_count() > 1)] * count
 
 
 def test_the_users_pytest_settings_do_not_apply(cli, tmp_path):
@@ -90,7 +112,7 @@ def test_bad_options(cli, arguments, cause):
 def test_strict_fails_another_wording_and_keeps_the_folder(cli, own_case, conda):
     arguments = ["run", "--caffe", "conda", "--cases", own_case(REWORDED), "-k", "reworded"]
     assert cli(*arguments, "--artifacts", "kept").status == 0
-    finished = cli(*arguments, "--artifacts", "kept", "--strict")
+    finished = cli(*arguments, "--artifacts", "kept", "--strict", "-v")
     assert finished.status == 1
     for line in ("Looked for:\n  No such layer", "Unknown layer type: Odd", "missing commit abc"):
         assert line in finished.out

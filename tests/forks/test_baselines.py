@@ -16,6 +16,7 @@ def body(job, name):
         os.kill(os.getpid(), 9)
     job.expect(value != "fail", "it fails")
     job.record("x", job.python(f"report(x=[{value}])")["x"])
+    job.expect(float(value) > 0, "it is negative")
 
 for name in ("FIRST", "LAST"):
     check.case(variant=name, arguments={"name": name}, devices=["cpu"])(body)
@@ -35,6 +36,11 @@ def run(cli, own_case, conda):
     return run
 
 
+def forget_symptoms(baseline):
+    """As an older release saved it, so that it accepts no failure."""
+    baseline.write_text(baseline.read_text().replace('"symptom":', '"unknown":'))
+
+
 def in_junit(finished):
     suite = ElementTree.parse(finished.folder / "j.xml").find("testsuite")
     return int(suite.get("failures")), int(suite.get("errors"))
@@ -46,6 +52,15 @@ def test_a_regression_is_in_the_last_line_the_status_and_junit(run, workers):
     finished = run("--baseline", "b.json", "-n", workers, LAST="2")
     assert "1 failed" in finished.out.splitlines()[-1]
     assert (finished.status, in_junit(finished)) == (1, (1, 0))
+
+
+def test_a_saved_failure_passes_until_its_numbers_move(run):
+    assert run("--save-baseline", "b.json", FIRST="-1").status == 0
+    same = run("--baseline", "b.json", "-x", "-n1", FIRST="-1")
+    assert (same.status, in_junit(same)) == (0, (0, 0))
+    assert "Known failures (1):\n  mine[FIRST-check-cpu] on conda: it is negative" in same.out
+    moved = run("--baseline", "b.json", FIRST="-2")
+    assert (moved.status, in_junit(moved)) == (1, (1, 0))
 
 
 def test_a_baseline_that_shares_nothing(run, cli):
@@ -62,9 +77,10 @@ def test_a_baseline_that_shares_nothing(run, cli):
     ("flags", "ending", "status", "bisect"),
     [([], "interrupt", 2, 128), (["-x"], "fail", 1, 125), (["-n1"], "crash", 1, 125)],
 )
-def test_a_run_that_did_not_finish(run, cli, flags, ending, status, bisect):
+def test_a_run_that_did_not_finish(run, cli, tmp_path, flags, ending, status, bisect):
     """What did run is as in the baseline."""
     run("--save-baseline", "b.json", LAST="fail")
+    forget_symptoms(tmp_path / "b.json")
     finished = run(*flags, "--baseline", "b.json", "--json", "new.json", LAST=ending)
     assert (finished.status, finished.json("new.json")["complete"]) == (status, False)
     assert in_junit(finished)[1]

@@ -129,7 +129,7 @@ def test_baseline(cli, own_case, tmp_path):
     own_case("known = KnownFailure('scaling', 'we add one')", "known")
     known = run("3", "--baseline", "a.json")
     assert known.status == 0
-    assert "Known failure of scaling: we add one" in known.out
+    assert "scaling[double-check-cpu] on fork: we add one" in known.out
 
 
 def test_a_run_that_could_not_run_keeps_the_baseline(cli, tmp_path):

@@ -38,7 +38,7 @@ def test_doctor_reads_the_loaded_pair(conda, cli, cuda, faults):
 def test_the_run_says_which_level_ran(conda, cli, cuda, verdict):
     wanted = "cudnn-matches-cuda or cudnn-cuda-mismatch"
     env = loading_cudnn_for(cuda)
-    done = cli("run", "--caffe=conda", "-k", wanted, "--json=report.json", env=env)
+    done = cli("run", "--caffe=conda", "-k", wanted, "--json=report.json", "-v", env=env)
     assert done.verdicts() == {
         ("cudnn-matches-cuda", "check"): verdict,
         ("cudnn-cuda-mismatch", "trigger"): "skipped",

@@ -91,7 +91,7 @@ def test_the_old_gpus_case_is_a_healthy_job_on_a_newer_one(managed, catalogue):
 def test_results_name_the_emulated_cudnn_on_either_device(managed, cli):
     managed("emulated-cudnn")
     wanted = "cudnn-dilated or (cudnn-cuda-mismatch and tool)"
-    done = cli("run", "--caffe=emulated-cudnn", "-k", wanted, "--json=report.json")
+    done = cli("run", "--caffe=emulated-cudnn", "-k", wanted, "--json=report.json", "-v")
     assert {(r["evidence"], *r["stand_ins"]) for r in done.json()["results"]} == {
         ("cpu", "emulated-cudnn"),
         ("emulated-gpu", "emulated-gpu", "emulated-cudnn"),

@@ -3,10 +3,11 @@ import pytest
 
 from caffe_faults.errors import CannotRun
 from caffe_faults.reports.baselines import updated
-from caffe_faults.reports.comparison import compare
+from caffe_faults.reports.comparison import accept_failures, compare
 from caffe_faults.reports.merging import merge
 from caffe_faults.reports.numbers import digest, movement
 from caffe_faults.reports.result import Result, RunReport
+from caffe_faults.reports.storage import load_report, save_baseline
 
 
 def report(*results, label="t", **more):
@@ -97,6 +98,60 @@ def test_known_failure_is_neutral():
     assert kinds(fix("confirmed"), fix("failed", known_failure="by design")) == ["neutral"]
 
 
+@pytest.fixture
+def accepted(tmp_path):
+    """Whether a baseline that was saved with the one failure lets the other pass."""
+
+    def judge(old, new, **both):
+        save_baseline(report(fix("failed", **both | old)), tmp_path / "b.json")
+        baseline, run = load_report(tmp_path / "b.json"), report(fix("failed", **both | new))
+        accept_failures(baseline, run, compare(baseline, run))
+        return run.exit_status == 0
+
+    return judge
+
+
+@pytest.mark.parametrize("declared", [None, "by design"])
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("a.cpp:12] Check failed: n (3 vs. 4)", "a.cpp:19] Check failed: n (3 vs. 4)", True),
+        ("a.cpp:12] Check failed: n (3 vs. 4)", "a.cpp:12] Check failed: n (3 vs. 5)", False),
+        ("a.cpp:12] Check failed: n", "a.cpp:12] Check failed: m", False),
+        ("read 0x7f10 of /tmp/x1/db, pid 7", "read 0x55e0 of /var/y/db, pid 81", True),
+        ("type: X (known types: A)", "type: X (known types: A, B)", True),
+        ("top is 0.3333333, expected 1", "top is 0.3333334, expected 1", True),
+        ("top is 0.3333333, expected 1", "top is -0.3333333, expected 1", False),
+        ("gradient is wrong", "gradient is wrong\noutput is wrong", False),
+    ],
+)
+def test_a_failure_is_accepted_while_its_symptom_stays(accepted, declared, old, new, same):
+    assert accepted({"symptom": old}, {"symptom": new}, known_failure=declared) == same
+
+
+@pytest.mark.parametrize("declared", [None, "by design"])
+@pytest.mark.parametrize(("factor", "same"), [(1 + 1e-6, True), (2, False), (-1, False)])
+def test_a_failure_is_accepted_while_its_numbers_stay(accepted, declared, factor, same):
+    old = dict(symptom="off by 1 at [0]", numbers={"top": digest([1, 2])})
+    new = dict(symptom="off by 2 at [1]", numbers={"top": digest([factor, 2 * factor])})
+    assert accepted(old, new, known_failure=declared) == same
+
+
+def test_a_crash_elsewhere_is_another_failure(accepted):
+    here, there = ({"stack": [f"caffe::GainLayer<>::{name}()"]} for name in ("Reshape", "SetUp"))
+    assert accepted(here, here, manner="crash", symptom="SIGSEGV")
+    assert not accepted(here, there, manner="crash", symptom="SIGSEGV")
+
+
+def test_a_baseline_with_no_symptom_accepts_no_failure(accepted):
+    assert not accepted({}, {"symptom": "anything"})
+
+
+def test_a_declared_failure_does_not_excuse_numbers_that_move():
+    old, new = (fix("confirmed", numbers={"top": digest([x])}) for x in (1, 2))
+    assert kinds(old, new | dict(known_failure="by design")) == ["regression"]
+
+
 def test_regression_names_the_upstream_commit():
     [change] = compare(report(ERROR), report(CRASH | dict(upstream="abc")))
     assert change.upstream == "abc"
@@ -129,6 +184,25 @@ def test_a_digest_sees_one_quiet_channel(shape, beside):
     assert "one channel" in movement(before, digest(values))
 
 
+@pytest.mark.parametrize("shape", [(40, 7), (2, 20, 7), (2, 2, 70), (2, 2, 7, 10)])
+@pytest.mark.parametrize("box", [1, 100])
+def test_a_digest_sees_confidences_beside_class_numbers(shape, box):
+    random = np.random.RandomState(3)
+    rows = random.uniform(0, 1, (40, 7)) * [0, 80, 1, box, box, box, box]
+    before = digest(rows.reshape(shape))
+    assert movement(before, digest(rows.reshape(shape).astype("float32"))) is None
+    rows[:, 2] *= 1.005
+    assert movement(before, digest(rows.reshape(shape)))
+
+
+@pytest.mark.parametrize("shape", [(2, 4), (2, 4, 6), (2, 8, 16, 16)])
+def test_a_digest_is_quiet_about_the_order_of_a_sum(shape):
+    random = np.random.RandomState(4)
+    for _ in range(20):
+        terms = random.randn(200, *shape).astype("float32")
+        assert movement(digest(terms.sum(0)), digest(terms[::-1].sum(0))) is None
+
+
 def test_a_mask_does_not_hide_its_channel_from_a_digest():
     values = np.where(np.eye(6), 1.0, -1e9)
     assert movement(digest(values), digest(values + 0.1 * np.eye(6)))
@@ -137,8 +211,9 @@ def test_a_mask_does_not_hide_its_channel_from_a_digest():
 def test_an_older_digest_and_padded_axes_compare_with_a_new_one():
     values = np.random.RandomState(2).randn(3, 7)
     assert movement(digest(values), digest(values[None, None])) is None
-    assert movement(digest(values)[:4], digest(values)) is None
-    assert movement(digest(values)[:4], digest(values * 1.01))
+    for older in (digest(values)[:4], digest(values)[:-7]):
+        assert movement(older, digest(values)) is None
+        assert movement(older, digest(values * 1.01))
 
 
 def test_nan_does_not_agree_with_a_baseline():

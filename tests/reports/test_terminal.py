@@ -17,9 +17,9 @@ def report():
 
 @pytest.fixture
 def summary(report, capsys, monkeypatch):
-    def lines(width=200):
+    def lines(width=200, **more):
         monkeypatch.setenv("COLUMNS", str(width))
-        print_summary(make_console(), report)
+        print_summary(make_console(), report, **more)
         return [line.strip() for line in capsys.readouterr().out.splitlines()]
 
     return lines
@@ -38,9 +38,38 @@ def test_skips_are_grouped_and_no_fault_goes_unnamed(report, summary):
     skipped = replace(report.results[0], verdict="skipped", reason="needs luck")
     names = [f"unlucky-{number}" for number in range(8)]
     report.results += [replace(skipped, fault=name) for name in names]
-    lines = summary()
-    assert lines[lines.index("needs luck") + 1] == f"8 skipped: {', '.join(names)}"
-    assert sum("unlucky" in line for line in lines) == 1
+    lines = [line for line in summary(verbose=True) if "unlucky" in line]
+    assert lines == [f"8 cases: needs luck - {', '.join(names)}"]
+
+
+def test_a_green_summary_is_short_and_names_every_known_failure_and_bug(report, summary):
+    sound = next(each for each in report.results if each.verdict == "confirmed")
+    for n in range(100):
+        own = replace(sound, fault=f"f{n}", notes=[f"note {n}"], reason=f"reason\n{n}")
+        report.results += [
+            replace(own, variant="known", verdict="failed", known_failure="by design"),
+            replace(own, variant="left", verdict="skipped"),
+            replace(own, fault=f"bug{n}", step="trigger", verdict="reproduced", caffe_bug=True),
+        ]
+    lines = summary(width=80)
+    assert len(lines) <= 35 < len(summary(verbose=True))
+    text = " ".join(lines)
+    assert all(f"f{n}[known" in text and f"bug{n}" in text for n in range(100))
+    assert "has 100 known bugs and 100 known failures" in lines[-1] and "Passed" not in text
+
+
+@pytest.mark.parametrize(
+    ("evidence", "verdict", "said"),
+    [
+        ("gpu", "confirmed", "ran on a card."),
+        ("emulated-gpu", "confirmed", "ran on the emulation, not on a card."),
+        ("gpu", "skipped", "did not run."),
+    ],
+)
+def test_the_verdict_says_where_gpu_code_ran(report, summary, evidence, verdict, said):
+    report.targets[0]["gpu"] = evidence
+    report.results += [replace(report.results[0], device="gpu", evidence=evidence, verdict=verdict)]
+    assert summary()[-1].endswith(f"GPU code {said}")
 
 
 @pytest.mark.parametrize("change", [{}, {"complete": False}, {"problems": ["a"]}, {"results": []}])

@@ -48,7 +48,7 @@ class Job(Inputs):
         self.notes: list[str] = []
         self.configurations = 0  # generated ones that were run and judged
         self.layers: dict[str, Depth] = {}
-        self.blamed: list[tuple[str, str | None]] = []
+        self.suspects: list[tuple[str | None, str | None]] = []
 
     @property
     def evidence(self) -> Evidence | None:
@@ -198,12 +198,12 @@ class Job(Inputs):
         """Says how far this case checks a layer type, for the run's summary of coverage."""
         self.layers[layer_type] = deepest([depth, self.layers.get(layer_type, "none")])
 
-    def blame(self, subject: str, method: str | None = None) -> None:
+    def blame(self, subject: str | None, method: str | None = None) -> None:
         """Where to look if this case fails: a layer type, a C++ class, or a file of Caffe's tree.
 
-        A `method` such as "Backward" stands for the one of this job's device.
+        None is the layers that it covers. A `method` such as "Backward" is that of its device.
         """
-        self.blamed.append((subject, method))
+        self.suspects.append((subject, method))
 
     def observe(self, symptom: Symptom, when: object, detail: str) -> None:
         """The signature of a silent fault. Follow it with checks that the result is right."""

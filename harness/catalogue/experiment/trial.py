@@ -15,6 +15,7 @@ from ..fault import Entry, Fault, Form
 from ..symptom import Symptom
 from .job import BESIDE_A_SCRIPT, Job
 from .outcome import Outcome, perform
+from .pointing import places_for
 from .verdict import Judgement, judge_fix, judge_trigger
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Trial:
             outcome = perform(self.form, job)
             outcome = self._unless_the_build_cannot_run_it(outcome, job)
             result = self._write_up(job, outcome, self._judge(outcome))
+            result.code = places_for(result, self.entry, job)
             if artifacts and result.fails(strict):
                 parts = (result.variant, result.form, result.device, result.target[-40:])
                 result.artifacts = job.keep(artifacts, ".".join([result.fault, *parts]))
@@ -94,6 +96,7 @@ class Trial:
             symptom_name=judgement.symptom.name if judgement.symptom else None,
             manner=outcome.manner,
             upstream=self.entry.upstream if isinstance(self.entry, Fault) else None,
+            caffe_bug=isinstance(self.entry, Fault) and self.entry.is_caffe_bug,
             notes=job.notes,
             numbers=job.numbers,
             layers=dict(job.layers),

@@ -7,11 +7,12 @@ from pathlib import Path
 from ...catalogue.about import describe_faults
 from ...catalogue.loading import load_catalogue
 from ...errors import CannotRun
-from ...reports.comparison import compare, has_regression
+from ...reports.comparison import accept_failures, compare, has_regression
 from ...reports.files import write_document
+from ...reports.github import annotations, write_job_summary
 from ...reports.page import save_page
 from ...reports.storage import load_report
-from ...reports.terminal import make_console, print_changes
+from ...reports.terminal import make_console, print_comparison
 from .. import options
 
 
@@ -26,11 +27,15 @@ def main(args: argparse.Namespace) -> int:
     if new.exit_status == 2:
         raise CannotRun(" ".join([f"Nothing ran in {args.new}.", *new.problems]))
     changes = compare(old, new)
-    print_changes(make_console(), changes)
+    accept_failures(old, new, changes)
+    describe_faults(new, load_catalogue())  # older reports name no families or bugs
+    for line in annotations(new, changes):
+        print(line)
+    write_job_summary(new, changes)
+    print_comparison(make_console(), new, changes)
     if args.json:
         write_document(args.json, changes=[asdict(change) for change in changes])
     if args.html:
-        describe_faults(new, load_catalogue())  # older reports name no families
         save_page(new, args.html, changes)
     if has_regression(changes):
         return 1

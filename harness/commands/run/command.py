@@ -9,16 +9,24 @@ import pytest
 from .. import options
 from ..spellings import spelt_in_full
 from ..statuses import BISECT_ABORT, BISECT_SKIP
+from .session import RunSession
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_options(parser, options.RUN)
-    parser.epilog = "Other options go to pytest, such as -k EXPRESSION, -n auto and --junitxml."
+    parser.epilog = (
+        "-v lists every fault, skip and note, with the logs of failures. -n N sets the number of "
+        "workers (default: one for each core). Other options, such as -k, go to pytest."
+    )
 
 
 def main(args: argparse.Namespace) -> int:
     os.environ.pop("PYTEST_XDIST_WORKER", None)  # whoever started it, this session is no worker
-    status = int(pytest.main(_pytest_arguments(args.argv)))
+    words, session = _pytest_arguments(args.argv), RunSession()
+    status = int(pytest.main(words, [session]))
+    if session.workers_wanted:
+        workers = ["-nauto", f"--maxprocesses={session.workers_wanted}"]
+        status = int(pytest.main([*workers, *words], [RunSession()]))
     if args.bisect:
         return status if status in (0, 1, BISECT_SKIP) else BISECT_ABORT
     return status if status in (0, 1) else 2

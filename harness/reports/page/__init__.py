@@ -10,14 +10,16 @@ from xml.etree.ElementTree import Element
 from .. import coverage
 from ..comparison import Change
 from ..markup import add, write_page
-from ..matrix import Column, arrange, caveats, describe_target, totals
-from ..overview import headline, skips_by_reason
+from ..matrix import STATES, Column, arrange, caveats, describe_target, totals
+from ..overview import PATCH_ADVICE, bugs_by_target, gpu_use, headline, skips_by_reason
 from ..result import RunReport
 from .attention import add_attention
 from .families import add_families
 from .rows import add_item, filter_keys
 
-_STATES = {"failed": "Failed", "warning": "Warnings", "passed": "Passed", "skipped": "Skipped"}
+_STATES = dict(
+    zip(STATES, ("Failed", "Warnings", "Caffe's bugs", "Passed", "Skipped"), strict=True)
+)
 _DEPTHS = {
     "gradient": "Gradients and forward pass",
     "forward": "Forward pass alone",
@@ -31,6 +33,7 @@ def save_page(report: RunReport, path: Path, changes: Sequence[Change] | None = 
     header = add(body, "header", style=verdict.state)
     add(header, "p", "caffe-faults")
     add(header, "h1", verdict.text)
+    add(header, "p", gpu_use(report), "gpu")
     add(header, "p", totals(report))
     for problem in report.problems:
         add(header, "p", problem, "problem")
@@ -42,6 +45,7 @@ def save_page(report: RunReport, path: Path, changes: Sequence[Change] | None = 
     main = add(body, "main")
     add_attention(main, report, changes or ())
     _add_other_changes(main, changes or ())
+    _add_bugs(main, report)
     add_families(main, report, columns, rows)
     _add_skips(main, report)
     _add_layers(main, report)
@@ -75,6 +79,20 @@ def _add_other_changes(main: Element, changes: Sequence[Change]) -> None:
         for change in others:
             text = f"{change.kind}: {change.case} on {change.target}: {change.what}."
             add(section, "p", text, "item", data_target=change.target)
+
+
+def _add_bugs(main: Element, report: RunReport) -> None:
+    if not any(result.shows_bug for result in report.results):
+        return
+    section = add(main, "section", style="group", id="bugs")
+    add(section, "h2", "Bugs that this Caffe has")
+    add(section, "p", PATCH_ADVICE)
+    for bugs in bugs_by_target(report):
+        group = add(section, "div", style="group")
+        add(group, "h3", bugs.text)
+        for fault in bugs.faults:
+            item = add_item(group, "div", {"state": "bug", "target": bugs.target}, "named", fault)
+            add(item, "small", report.title_of(fault))
 
 
 def _add_skips(main: Element, report: RunReport) -> None:

@@ -9,6 +9,7 @@ from ..comparison import Change
 from ..markup import add
 from ..matrix import Column, outcome_word
 from ..result import Result, RunReport
+from ..troubles import place_text
 from .rows import add_item, filter_keys
 
 
@@ -54,6 +55,8 @@ def _add_result(group: Element, result: Result, worse: Sequence[Change], report:
     add(summary, "b", outcome_word(result))
     add(summary, "span", f" {result.variant}, {result.form} on {Column.of(result).title(report)}")
     _add_regressions(summary, worse)
+    for place in worse[0].code if worse else result.code:
+        add(summary, "code", place_text(place), "code")
     add(summary, "samp", result.symptom or result.reason or "")
     facts = add(item, "dl")
     for term, value in _facts(result):

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from ..markup import add
 from ..matrix import Cell, Column, outcome_word, row_state
 from ..result import RunReport
+from ..wording import counted
 from .rows import add_item, filter_keys
 
 _MOST_FAULTS_UNFOLDED = 30
@@ -32,7 +33,8 @@ def add_families(
         summary = add(family, "summary")
         add(summary, "b", title or "Other")
         for state, count in Counter(row_state(rows[fault]) for fault in faults).items():
-            add(summary, "span", f"{count} {state}", f"count {state}")
+            text = counted(count, state) if state in ("bug", "warning") else f"{count} {state}"
+            add(summary, "span", text, f"count {state}")
         heading = add(family, "div", style="row heading", aria_hidden="true")
         for name in ["", *(column.title(report) for column in columns)]:
             add(heading, "span", name)
