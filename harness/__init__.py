@@ -20,6 +20,7 @@ from .catalogue.edits import (
 from .catalogue.experiment.job import Job
 from .catalogue.fault import Check, Fault, Source
 from .catalogue.needs import Need
+from .catalogue.patch import Hunk, Patch
 from .catalogue.prefetch import Download, wheel
 from .diagnosis.declaring import Crash, Error, Recorded, Refusal, Silent
 from .logs.patterns import echoed_layer
@@ -34,10 +35,12 @@ __all__ = [
     "Error",
     "Fault",
     "Guess",
+    "Hunk",
     "Job",
     "KnownFailure",
     "Met",
     "Need",
+    "Patch",
     "Recorded",
     "Refusal",
     "RemoveLayer",

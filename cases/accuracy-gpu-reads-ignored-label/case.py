@@ -1,6 +1,6 @@
 """Accuracy's kernel fetches the label's score before it asks whether the label is ignored."""
 
-from caffe_faults import Fault, Met, Recorded, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 
@@ -13,6 +13,19 @@ def condition(scene):
             yield Met(each, "accuracy_param.ignore_label", advice=True)
 
 
+FILE = "src/caffe/layers/accuracy_layer.cu"
+READ = "prob_of_true_class = bottom_data["
+GUARDED = """prob_of_true_class =
+    has_ignore_label_ && label_value == ignore_label_ ? Dtype(0) :
+    bottom_data["""
+PATCH = Patch(
+    "Both kernels skip the read for an ignored label.",
+    Hunk(FILE, "AccuracyForwardGPU", READ, GUARDED, unless=[f"else {{ ... {READ}"]),
+    Hunk(FILE, "AccuracyForwardGPU", "if (has_ignore_label_ && label_value == ignore_label_)"),
+    Hunk(FILE, "AccuracyForwardWithPerClassGPU", READ, GUARDED),
+    only_with=needs.field("AccuracyParameter.ignore_label"),
+)
+
 fault = Fault(
     id="accuracy-gpu-reads-ignored-label",
     title="Accuracy on the GPU reads outside its scores for an ignored label",
@@ -21,6 +34,7 @@ fault = Fault(
     record=Recorded("ignored label read"),
     needs=[needs.field("AccuracyParameter.ignore_label")],
     condition=condition,
+    patch=PATCH,
 )
 
 

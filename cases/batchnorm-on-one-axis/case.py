@@ -1,6 +1,6 @@
 """BatchNorm's set-up allows for a blob of one axis, and its Reshape then asks for a second."""
 
-from caffe_faults import Fault, Met, Recorded, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Recorded, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import inputs
@@ -10,6 +10,21 @@ def condition(scene):
     return (Met(each) for each in scene.of_type("BatchNorm") if len(scene.input_shape(each)) == 1)
 
 
+FILE = "src/caffe/layers/batch_norm_layer.cpp"
+PATCH = Patch(
+    "Reshape takes a blob of one axis as one channel, as the set-up does.",
+    Hunk(FILE, "BatchNormLayer<...>::LayerSetUp", "channels_ = 1;"),
+    Hunk(FILE, "BatchNormLayer<...>::Reshape", "spatial_dim = bottom[0]->count() /"),
+    Hunk(
+        FILE,
+        "BatchNormLayer<...>::Reshape",
+        "if (bottom[0]->num_axes() >= 1)",
+        "if (bottom[0]->num_axes() == 1)\n  CHECK_EQ(1, channels_);\nelse",
+        unless=["else"],
+    ),
+    only_with=needs.layer("BatchNorm"),
+)
+
 fault = Fault(
     id="batchnorm-on-one-axis",
     title="BatchNorm is given one number for each sample, in a blob of one axis",
@@ -18,6 +33,7 @@ fault = Fault(
     record=Recorded("batchnorm on one axis"),
     needs=[needs.layer("BatchNorm")],
     condition=condition,
+    patch=PATCH,
 )
 
 

@@ -1,6 +1,6 @@
 """With legacy_version, the kernel leaves the inputs' difference out of unlike pairs' gradient."""
 
-from caffe_faults import Fault, Met, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import inputs, layer
 
@@ -15,6 +15,14 @@ def condition(scene):
             yield Met(loss, "contrastive_loss_param.legacy_version")
 
 
+FILE = "src/caffe/layers/contrastive_loss_layer.cu"
+PATCH = Patch(
+    "The kernel multiplies by the inputs' difference, as the CPU code does.",
+    Hunk(FILE, "CLLBackward", "beta = -alpha;", "beta = -alpha * diff[i];"),
+    Hunk(FILE, "CLLBackward", "bottom_diff[i] = beta;"),
+    only_with=needs.field("ContrastiveLossParameter.legacy_version"),
+)
+
 fault = Fault(
     id="contrastive-legacy-gpu-gradient",
     title="ContrastiveLoss with legacy_version has a wrong gradient on the GPU",
@@ -25,6 +33,7 @@ fault = Fault(
     needs=[needs.field("ContrastiveLossParameter.legacy_version")],
     condition=condition,
     symptoms=[CONSTANT],
+    patch=PATCH,
 )
 
 

@@ -1,6 +1,6 @@
 """ContrastiveLoss has no Reshape, so its buffers keep the size that they had at set-up."""
 
-from caffe_faults import Fault, Met, Recorded, Source
+from caffe_faults import Fault, Hunk, Met, Patch, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 # Far enough past the buffers that the write leaves the heap.
@@ -13,6 +13,31 @@ def condition(scene):
             yield Met(loss)
 
 
+RESHAPE = """...
+virtual void Reshape(const vector<Blob<Dtype>*>& bottom,
+    const vector<Blob<Dtype>*>& top) {
+  LossLayer<Dtype>::Reshape(bottom, top);
+  if (diff_.num() != bottom[0]->num() || diff_.count() != bottom[0]->count())
+    LayerSetUp(bottom, top);  // which sizes the buffers
+}"""
+PATCH = Patch(
+    "The layer gets a Reshape, which sizes its buffers again.",
+    Hunk(
+        "src/caffe/layers/contrastive_loss_layer.cpp",
+        "ContrastiveLossLayer<Dtype>::LayerSetUp",
+        "diff_.Reshape(bottom[0]->num(), bottom[0]->channels(), 1, 1);",
+        unless=["blobs_"],
+    ),
+    Hunk(
+        "include/caffe/*.hpp",
+        "class ContrastiveLossLayer : public LossLayer<Dtype>",
+        "void LayerSetUp(...);",
+        RESHAPE,
+        unless=["Reshape"],
+    ),
+    only_with=needs.layer("ContrastiveLoss"),
+)
+
 fault = Fault(
     id="contrastive-loss-larger-batch",
     title="ContrastiveLoss overruns its buffers after the net is reshaped",
@@ -20,6 +45,7 @@ fault = Fault(
     source=Source("https://github.com/BVLC/caffe/issues/4835"),
     record=Recorded("contrastive overrun"),
     condition=condition,
+    patch=PATCH,
 )
 
 

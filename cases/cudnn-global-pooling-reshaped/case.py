@@ -3,7 +3,7 @@
 On larger images it then averages only their top left corner.
 """
 
-from caffe_faults import Fault, Met, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 CORNER = Silent("corner", "After a reshape, global average pooling sees only part of each image")
@@ -18,6 +18,31 @@ def condition(scene):
             yield Met(pooling, "pooling_param.engine")
 
 
+FILE = "src/caffe/layers/cudnn_pooling_layer.cpp"
+NEW_WINDOW = """...
+if (this->global_pooling_) {  // its window follows the input
+  CUDNN_CHECK(cudnnDestroyPoolingDescriptor(pooling_desc_));
+  cudnn::createPoolingDesc<Dtype>(&pooling_desc_,
+      this->layer_param_.pooling_param().pool(), &mode_,
+      this->kernel_h_, this->kernel_w_, 0, 0, 1, 1);
+}"""
+PATCH = Patch(
+    "Reshape gives cuDNN the new window.",
+    Hunk("src/caffe/layers/pooling_layer.cpp", "PoolingLayer<Dtype>::Reshape", "global_pooling_"),
+    Hunk(
+        FILE,
+        "CuDNNPoolingLayer<Dtype>::LayerSetUp",
+        "createPoolingDesc<Dtype>(&pooling_desc_, ... &mode_, this->kernel_h_, ... pad_w_, ...);",
+    ),
+    Hunk(
+        FILE,
+        "CuDNNPoolingLayer<Dtype>::Reshape",
+        "PoolingLayer<Dtype>::Reshape(bottom, top);",
+        NEW_WINDOW,
+        unless=["pooling_desc_"],
+    ),
+)
+
 fault = Fault(
     id="cudnn-global-pooling-reshaped",
     title="cuDNN's global average pooling keeps its first size after a reshape",
@@ -28,6 +53,7 @@ fault = Fault(
     needs=[needs.cudnn_engine],
     condition=condition,
     symptoms=[CORNER],
+    patch=PATCH,
 )
 
 

@@ -4,7 +4,7 @@ The same goes for every layer that shares its top's gradient: LSTM, RNN, and a C
 has nothing to join or cut.
 """
 
-from caffe_faults import Fault, Met, Silent, Source, in_place
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, in_place
 from caffe_faults.nets import gradients, tiny
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import conv, dense, layer
@@ -23,6 +23,18 @@ def condition(scene):
             yield Met(flatten, "type")
 
 
+FILE = "src/caffe/layers/flatten_layer.cpp"
+SHARE = """...
+// The layer below may share this diff, so it must never be replaced.
+if (bottom[0]->count()) { top[0]->ShareDiff(*bottom[0]); }"""
+PATCH = Patch(
+    "Flatten's top takes its bottom's gradient array, as Reshape's does.",
+    Hunk(FILE, "FlattenLayer<Dtype>::Backward_cpu", "{ bottom[0]->ShareDiff(*top[0]); }"),
+    Hunk(
+        FILE, "FlattenLayer<Dtype>::Reshape", "top[0]->Reshape(...);", SHARE, unless=["ShareDiff"]
+    ),
+)
+
 fault = Fault(
     id="flatten-after-reshape",
     title="Flatten directly follows Reshape or a recurrent layer, and no gradient gets past",
@@ -32,6 +44,7 @@ fault = Fault(
     fix="Use a Reshape with dims 0 and -1 in place of the Flatten.",
     condition=condition,
     symptoms=[BLOCKED],
+    patch=PATCH,
 )
 
 

@@ -1,9 +1,26 @@
 """forward_backward_all trims its outputs and its diffs in pairs, so the unpaired stay long."""
 
-from caffe_faults import Fault, Silent, Source
+from caffe_faults import Fault, Hunk, Patch, Silent, Source
 from caffe_faults.nets.layers import inputs, layer
 
 PADDED = Silent("padded", "Some arrays have more rows than there were samples")
+
+PLACE = "python/caffe/pycaffe.py", "_Net_forward_backward_all"
+IN_PAIRS = "for out, diff in zip(all_outs, all_diffs): all_outs[out] = {} all_diffs[diff] = {}"
+EACH = """for arrays in (all_outs, all_diffs):
+    for name in arrays:
+        arrays[name] = {}"""
+PATCH = Patch(
+    "Every output and every diff is trimmed.",
+    *(
+        Hunk(
+            *PLACE,
+            IN_PAIRS.format(step.format("all_outs[out]"), step.format("all_diffs[diff]")),
+            EACH.format(step.format("arrays[name]")),
+        )
+        for step in ("np.asarray({})", "{}[:-pad]")
+    ),
+)
 
 fault = Fault(
     id="forward-backward-all-keeps-padding",
@@ -13,6 +30,7 @@ fault = Fault(
     cause="It asks for more outputs than diffs, or fewer, and trims only those that pair up.",
     fix="Cut each returned array to the number of samples.",
     symptoms=[PADDED],
+    patch=PATCH,
 )
 
 

@@ -1,6 +1,6 @@
 """Flatten and Reshape copy nothing, so a layer in place on their top changes their bottom too."""
 
-from caffe_faults import Fault, Met, Silent, Source, in_place
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, in_place
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, layer
@@ -20,6 +20,35 @@ def condition(scene):
             view = scene.maker(view)
 
 
+FILE = "src/caffe/net.cpp"
+RENAME = """// Flatten and Reshape share their bottom's data, so no layer may work in
+// place on their top. Where one would, that top gets another name.
+for (int i = 0; i < filtered_param.layer_size(); ++i) {
+  LayerParameter* view = filtered_param.mutable_layer(i);
+  if ((view->type() != "Flatten" && view->type() != "Reshape") ||
+      view->top_size() != 1 || view->bottom_size() != 1 ||
+      view->top(0) == view->bottom(0)) { continue; }
+  for (int j = i + 1; j < filtered_param.layer_size(); ++j) {
+    LayerParameter* reader = filtered_param.mutable_layer(j);
+    int k = 0;
+    while (k < reader->bottom_size() && reader->bottom(k) != view->top(0))
+      ++k;
+    if (k == reader->bottom_size()) { continue; }
+    if (k < reader->top_size() && reader->top(k) == view->top(0)) {
+      view->set_top(0, view->top(0) + "_" + view->name() + "_view");
+      reader->set_bottom(k, view->top(0));
+    }
+    break;
+  }
+}
+..."""
+PATCH = Patch(
+    "The net gives such a layer a blob of its own.",
+    Hunk("src/caffe/layers/flatten_layer.cpp", "FlattenLayer<...>::Forward_cpu", "ShareData"),
+    Hunk("src/caffe/proto/caffe.proto", "message NetParameter", "repeated LayerParameter layer ="),
+    Hunk(FILE, "Net...::Init", "InsertSplits(filtered_param, &param);", RENAME),
+)
+
 fault = Fault(
     id="in-place-after-flatten",
     title="A layer in place after Flatten or Reshape changes what another layer reads",
@@ -29,6 +58,7 @@ fault = Fault(
     fix="Give the layer after Flatten or Reshape a top of its own.",
     condition=condition,
     symptoms=[CHANGED],
+    patch=PATCH,
 )
 
 

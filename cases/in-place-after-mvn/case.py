@@ -1,6 +1,6 @@
 """MVN's backward pass reads its own top, which a layer in place has by then overwritten."""
 
-from caffe_faults import Fault, Met, Silent, Source, in_place
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, in_place, needs
 from caffe_faults.nets import gradients, tiny
 from caffe_faults.nets.layers import conv, dense, layer
 
@@ -14,6 +14,28 @@ def condition(scene):
             yield from [Met(each, "top")] if scene.learns_below(maker) else []
 
 
+KEEP = """...
+// A later layer may work in place on the top, so Backward gets a copy.
+caffe_copy(temp_.count(), top_data, temp_.mutable_{}_diff());"""
+
+
+def hunks(ending, device, call):
+    file = f"src/caffe/layers/mvn_layer.{ending}"
+    forward, backward = (f"MVNLayer<Dtype>::{way}_{device}" for way in ("Forward", "Backward"))
+    yield Hunk(file, forward, f"{call}_div(..., top_data, ..., top_data);", KEEP.format(device))
+    yield Hunk(
+        file, backward, "const Dtype* top_data = top[0]", unless=[f"temp_.mutable_{device}_diff"]
+    )
+    first_use = f"{call}_mul(..., top_data, top_diff, bottom_diff);"
+    yield Hunk(file, backward, first_use, f"top_data = temp_.{device}_diff();\n...")
+
+
+PATCH = Patch(
+    "MVN keeps a copy of its output for the backward pass.",
+    *hunks("cpp", "cpu", "caffe"),
+    *hunks("cu", "gpu", "caffe_gpu"),
+    only_with=needs.layer("MVN"),
+)
 fault = Fault(
     id="in-place-after-mvn",
     title="A layer in place follows MVN",
@@ -23,6 +45,7 @@ fault = Fault(
     fix="Give the layer after MVN a top of its own.",
     condition=condition,
     symptoms=[FALSE_GRADIENT],
+    patch=PATCH,
 )
 
 

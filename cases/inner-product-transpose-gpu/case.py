@@ -2,7 +2,7 @@
 
 from math import prod
 
-from caffe_faults import Fault, Met, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import dense, inputs
 
@@ -21,6 +21,15 @@ def condition(scene):
             yield Met(each, "inner_product_param.transpose")
 
 
+PLACE = "src/caffe/layers/inner_product_layer.cu", "InnerProductLayer<...>::Forward_gpu"
+PATCH = Patch(
+    "The short cut is taken only without transpose.",
+    Hunk(*PLACE, "if (M_ == 1)", "if (M_ == 1 && !transpose_)", unless=["if (transpose_)"]),
+    Hunk(*PLACE, "caffe_gpu_gemv...(CblasNoTrans, N_, K_,"),
+    Hunk(*PLACE, "transpose_ ? CblasNoTrans : CblasTrans"),
+    only_with=needs.field("InnerProductParameter.transpose"),
+)
+
 fault = Fault(
     id="inner-product-transpose-gpu",
     title="InnerProduct with transpose gives wrong outputs at batch 1 on the GPU",
@@ -31,6 +40,7 @@ fault = Fault(
     needs=[needs.field("InnerProductParameter.transpose")],
     condition=condition,
     symptoms=[SCRAMBLED],
+    patch=PATCH,
 )
 
 

@@ -1,10 +1,36 @@
 """A loss weight is kept in its blob's gradient, which is replaced by zeros when the blob grows."""
 
-from caffe_faults import Fault, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Patch, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import inputs, layer
 
 GONE = Silent("no-gradient", "After a reshape the blob adds nothing to the loss or the gradient")
+
+RESTORE = """...
+// A top that has grown has a new diff, which lacks its loss weight.
+for (int top_id = 0; top_id < top_vecs_[i].size(); ++top_id) {
+  Blob<Dtype>* top = top_vecs_[i][top_id];
+  const int count = top->num_axes() ? top->count() : 0;
+  const Dtype weight = layers_[i]->loss(top_id);
+  if (!weight || !count || top->cpu_diff()[count - 1]) { continue; }
+  layer_loss -= caffe_cpu_dot(count, top->cpu_data(), top->cpu_diff());
+  caffe_set(count, weight, top->mutable_cpu_diff());
+  layer_loss += caffe_cpu_dot(count, top->cpu_data(), top->cpu_diff());
+}"""
+# Layer::Forward would be the shorter place, but every file includes its header.
+PATCH = Patch(
+    "The forward pass writes the weight again where it has been lost.",
+    Hunk(
+        "include/caffe/layer.hpp", "Layer<Dtype>::Forward", "cpu_diff()", unless=["SetLossWeights"]
+    ),
+    Hunk("include/caffe/blob.hpp", "class Blob", "int num_axes() const"),
+    Hunk(
+        "src/caffe/net.cpp",
+        "Net<Dtype>::ForwardFromTo",
+        "Dtype layer_loss = layers_[i]->Forward(bottom_vecs_[i], top_vecs_[i]);",
+        RESTORE,
+    ),
+)
 
 fault = Fault(
     id="loss-weight-lost-on-reshape",
@@ -15,6 +41,7 @@ fault = Fault(
     fix="Sum the blob with a Reduction layer, and put the loss_weight on that.",
     needs=[needs.layer("Reduction")],
     symptoms=[GONE],
+    patch=PATCH,
 )
 SQUARES = "power_param { power: 2 }"
 DIRECT = layer("cost", "Power", "data", body=f"{SQUARES} loss_weight: 1")

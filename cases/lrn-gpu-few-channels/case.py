@@ -3,7 +3,7 @@
 With fewer, it also writes scales for channels before the first, which are the previous sample's.
 """
 
-from caffe_faults import Fault, Met, Silent, Source
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source
 from caffe_faults.nets.layers import inputs, layer
 
 NEIGHBOURS = Silent("next-sample", "On the GPU, a sample is normalised by the next sample's values")
@@ -16,6 +16,21 @@ def condition(scene):
             yield Met(lrn, "lrn_param.local_size")
 
 
+SKIP = "if (head < post_pad) { head = post_pad; }  // fewer channels than that\n..."
+PATCH = Patch(
+    "In both kernels, the last loop starts no earlier than the first channel.",
+    *(
+        Hunk(
+            "src/caffe/layers/lrn_layer.cu",
+            kernel,
+            "while (head < channels + post_pad)",
+            SKIP,
+            unless=["head >= post_pad", "head - post_pad >= 0", "while (head < post_pad)"],
+        )
+        for kernel in ("LRNFillScale", "LRNComputeDiff")
+    ),
+)
+
 fault = Fault(
     id="lrn-gpu-few-channels",
     title="LRN on the GPU has fewer channels than half its local_size",
@@ -25,6 +40,7 @@ fault = Fault(
     fix="Lower local_size to twice the channels plus 1, and lower alpha in the same ratio.",
     condition=condition,
     symptoms=[NEIGHBOURS],
+    patch=PATCH,
 )
 
 

@@ -1,6 +1,6 @@
 """Within a channel, LRN is built from other layers, and the constant that they add is always 1."""
 
-from caffe_faults import Fault, Met, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 AS_IF_1 = Silent("k-ignored", "The output is that of k: 1")
@@ -12,6 +12,16 @@ def condition(scene):
             yield Met(lrn, "lrn_param.k")
 
 
+PLACE = "src/caffe/layers/lrn_layer.cpp", "LRNLayer<...>::LayerSetUp"
+PATCH = Patch(
+    "The constant is k.",
+    Hunk(*PLACE, "k_ = this->layer_param_.lrn_param().k();"),
+    Hunk(*PLACE, "set_scale(alpha_)"),
+    Hunk(*PLACE, "set_shift(Dtype(1))", "set_shift(k_)"),
+    caution="a model that was trained while its k was ignored now needs k: 1.",
+    only_with=needs.field("LRNParameter.k"),
+)
+
 fault = Fault(
     id="lrn-within-channel-ignores-k",
     title="LRN ignores k when it normalises within a channel",
@@ -22,6 +32,7 @@ fault = Fault(
     needs=[needs.field("LRNParameter.k")],
     condition=condition,
     symptoms=[AS_IF_1],
+    patch=PATCH,
 )
 
 

@@ -1,6 +1,6 @@
 """A Parameter layer's top is its weights' own memory, and a top's gradient is always replaced."""
 
-from caffe_faults import Fault, Met, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, needs
 from caffe_faults.nets import gradients, tiny
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import dense, layer
@@ -13,6 +13,27 @@ def condition(scene):
         yield from [] if each.param and each.param[0].lr_mult == 0 else [Met(each, "type")]
 
 
+FILE = "include/caffe/layers/parameter_layer.hpp"
+ADD = """{
+  Blob<Dtype>& weights = *this->blobs_[0];
+#ifndef CPU_ONLY
+  if (Caffe::mode() == Caffe::GPU) {
+    caffe_gpu_axpy(weights.count(), Dtype(1), top[0]->gpu_diff(),
+        weights.mutable_gpu_diff());
+    return;
+  }
+#endif
+  caffe_axpy(weights.count(), Dtype(1), top[0]->cpu_diff(),
+      weights.mutable_cpu_diff());
+}"""
+PATCH = Patch(
+    "The top has a gradient of its own, which the backward pass adds to that of the weights.",
+    Hunk(FILE, "", "class ParameterLayer : public Layer<Dtype>", unless=["Forward_gpu"]),
+    Hunk(FILE, "Forward_cpu", "top[0]->ShareDiff(...);", "// The top keeps its own diff."),
+    Hunk(FILE, "Backward_cpu", "{ }", ADD),
+    only_with=needs.layer("Parameter"),
+)
+
 fault = Fault(
     id="parameter-gradient-overwritten",
     title="A Parameter layer's gradient does not add up over iter_size",
@@ -23,6 +44,7 @@ fault = Fault(
     needs=[needs.layer("Parameter", "Bias")],
     condition=condition,
     symptoms=[LAST_ONLY],
+    patch=PATCH,
 )
 APART = layer("offset", "Parameter", body="parameter_param { shape { dim: 6 dim: 3 } }")
 APART += layer("score", "Eltwise", ("raw", "offset"))

@@ -1,6 +1,6 @@
 """Pooling rounds its size up, and drops a last window that is outside only if there is padding."""
 
-from caffe_faults import Fault, Met, Silent, Source
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import conv, dense, pool
@@ -20,6 +20,18 @@ def condition(scene):
             yield Met(layer, "pooling_param")
 
 
+PLACE = "src/caffe/layers/pooling_layer.cpp", "PoolingLayer<...>::Reshape"
+PATCH = Patch(
+    "The empty window is dropped, as it is with padding.",
+    Hunk(*PLACE, "if ((pooled_height_ - 1) * stride_h_ >= height_ + pad_h_)"),
+    Hunk(
+        *PLACE,
+        "if (pad_h_ || pad_w_)",
+        "if (pad_h_ || pad_w_ || stride_h_ > kernel_h_ || stride_w_ > kernel_w_)",
+    ),
+    caution="such a layer's output loses a row or column, so later weights may no longer fit.",
+)
+
 fault = Fault(
     id="pooling-stride-above-kernel",
     title="Pooling with a stride above its kernel gets a window outside the image",
@@ -29,6 +41,7 @@ fault = Fault(
     fix="Make the kernel as large as the stride, or set round_mode: FLOOR where Caffe has it.",
     condition=condition,
     symptoms=[EMPTY_WINDOW],
+    patch=PATCH,
 )
 
 

@@ -1,6 +1,6 @@
 """Except for squares, Power finds its gradient by dividing its output by its input."""
 
-from caffe_faults import Fault, Met, Silent, Source
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import inputs, layer
 
@@ -17,6 +17,26 @@ def condition(scene):
             yield Met(each, "power_param.power")
 
 
+NO_DIVISION = """else if (power_ > Dtype(1)) {{
+  // Dividing the output by the base would give 0 / 0 at a base of 0.
+  caffe_{device}_scale(count, scale_, bottom_data, bottom_diff);
+  {call}_add_scalar(count, shift_, bottom_diff);
+  {call}_powx(count, bottom_diff, power_ - Dtype(1), bottom_diff);
+  {call}_scal(count, diff_scale_, bottom_diff);
+}} ..."""
+
+
+def hunks(ending, device, call):
+    place = f"src/caffe/layers/power_layer.{ending}", f"PowerLayer<Dtype>::Backward_{device}"
+    yield Hunk(*place, f"{call}_div(count, top_data, bottom_data, bottom_diff);")
+    yield Hunk(*place, "else if (shift_ == Dtype(0))", NO_DIVISION.format(call=call, device=device))
+
+
+PATCH = Patch(
+    "For powers above 1, the derivative is computed without dividing. Below 1 it is infinite at 0.",
+    *hunks("cpp", "cpu", "caffe"),
+    *hunks("cu", "gpu", "caffe_gpu"),
+)
 fault = Fault(
     id="power-gradient-nan-at-zero",
     title="Power's gradient is NaN at an input of 0",
@@ -26,6 +46,7 @@ fault = Fault(
     fix="Add a tiny shift, such as 1e-6.",
     condition=condition,
     symptoms=[NOT_A_NUMBER],
+    patch=PATCH,
 )
 
 

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from caffe_faults import Fault, Met, Recorded, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 SIDE = 1024
@@ -15,6 +15,27 @@ def condition(scene):
             yield Met(prelu)
 
 
+FILE = "src/caffe/layers/prelu_layer.cpp"
+RESIZE = """...
+if (multiplier_.count() != bottom[0]->count(1)) {
+  multiplier_.Reshape(vector<int>(1, bottom[0]->count(1)));
+  backward_buff_.ReshapeLike(multiplier_);
+  caffe_set(multiplier_.count(), Dtype(1), multiplier_.mutable_cpu_data());
+}"""
+PATCH = Patch(
+    "Reshape sizes the two buffers again.",
+    Hunk(FILE, "PReLULayer<Dtype>::LayerSetUp", "backward_buff_.Reshape(... count(1)));"),
+    Hunk(FILE, "PReLULayer<Dtype>::LayerSetUp", "multiplier_.Reshape(... count(1)));"),
+    Hunk(
+        FILE,
+        "PReLULayer<Dtype>::Reshape",
+        "top[0]->ReshapeLike(*bottom[0]);",
+        RESIZE,
+        unless=["backward_buff_"],
+    ),
+    only_with=needs.layer("PReLU"),
+)
+
 fault = Fault(
     id="prelu-gpu-larger-pictures",
     title="PReLU overruns a buffer on the GPU after the net is reshaped to larger images",
@@ -23,6 +44,7 @@ fault = Fault(
     record=Recorded("prelu overrun"),
     needs=[needs.layer("PReLU")],
     condition=condition,
+    patch=PATCH,
 )
 
 

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from caffe_faults import Fault, Met, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, needs
 from caffe_faults.nets import gradients, tiny
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import conv, dense, layer, lmdb_feed
@@ -22,6 +22,22 @@ def condition(scene):
             yield Met(scale)
 
 
+PATCH = Patch(
+    "Every way of summing adds to the factors' gradient.",
+    *(
+        Hunk(f"src/caffe/layers/scale_layer.{end}", f"ScaleLayer<Dtype>::Backward_{device}", *edit)
+        for end, device in (("cpp", "cpu"), ("cu", "gpu"))
+        for edit in (
+            ("is_eltwise = (bottom[0]", "is_eltwise = !scale_param &&\n    (bottom[0]"),
+            ("if (inner_dim_ == 1) { sum_result = product; }",),
+            (", Dtype(0), sum_result)", ",\nDtype(scale_param && outer_dim_ == 1), sum_result)"),
+            ("if (outer_dim_ != 1)", "if (outer_dim_ != 1 || inner_dim_ == 1)"),
+            ("sum_mult, Dtype(scale_param),",),
+        )
+    ),
+    only_with=needs.layer("Scale"),
+)
+
 fault = Fault(
     id="scale-gradient-at-batch-1",
     title="At batch 1, Scale's gradient does not add up over iter_size",
@@ -32,6 +48,7 @@ fault = Fault(
     needs=[needs.layer("Scale")],
     condition=condition,
     symptoms=[LAST_ONLY],
+    patch=PATCH,
 )
 
 

@@ -24,6 +24,7 @@ def describe_entry(catalogue: Catalogue, entry: Entry) -> dict[str, Any]:
             "fix_confirmed_by_source": entry.source.fix_confirmed,
             "cause": entry.cause,
             "fix": entry.fix,
+            "patch": entry.patch.summary if entry.patch else None,
             "upstream": entry.upstream,
             "tell_apart": entry.tell_apart,
             "not_run": entry.not_run,

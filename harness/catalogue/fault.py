@@ -9,6 +9,7 @@ from ..reports.result import Step
 from .conditions import Condition, Sign
 from .edits import Proposer
 from .needs import Need
+from .patch import Patch
 from .symptom import Pointer, Symptom
 
 if TYPE_CHECKING:
@@ -124,6 +125,7 @@ class Fault(Entry):
     # For `diagnose`, where the failing layer is not it: a field, or a pattern whose group finds it.
     culprit: str | re.Pattern[str] | None = None
     edits: Proposer | None = None  # what `check` tries on a copy of a job that may have it
+    patch: Patch | None = None  # what `patch` changes in a tree that has it
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -133,7 +135,7 @@ class Fault(Entry):
     @property
     def is_caffe_bug(self) -> bool:
         """A bug in Caffe's own source, and not a mistake in a job or an installation."""
-        return self.family == "caffe-bugs"
+        return self.family == "caffe-bugs" or self.patch is not None
 
     @property
     def own_symptoms(self) -> Sequence[Symptom]:

@@ -89,6 +89,7 @@ def _entry(fault: Fault, symptoms: Sequence[Symptom]) -> Iterator[str]:
         *(("With no error", _prose(each.example)) for each in symptoms if each.silent),
         ("Cause", _prose(fault.cause)),
         ("Fix", _prose(fault.fix)),
+        ("Patch", fault.patch and f"`caffe-faults patch TREE`. {_prose(fault.patch.summary)}"),
         ("To tell it apart", _prose(fault.tell_apart)),
         ("Source", f"<{where}>" if re.fullmatch(r"https?://\S+", where) else _prose(where)),
         ("Fix confirmed by", confirmation(fault)),

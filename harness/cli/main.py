@@ -26,6 +26,7 @@ COMMANDS = {
     "check": "find what would crash a training or test job later, or make it wrong",
     "reduce": "shrink a failing job to a small reproducer",
     "trace": "follow a job's numbers, layer by layer, to where they first go wrong",
+    "patch": "print a diff that mends the known bugs in a Caffe source tree",
     "build": "make a managed build ahead of time",
     "exec": "run your own command with a Caffe's python and tools",
     "cache": "list, trim or clear the downloads and builds",

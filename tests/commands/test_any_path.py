@@ -38,6 +38,7 @@ LINES = {
     "check": (JOB, JOB_READS),
     "reduce": ([*JOB, "--attempts", "1", "--out", "small"], JOB_READS),
     "trace": (JOB, JOB_READS),
+    "patch": (["--no-build", "tree"], ["tree/Makefile"]),
     "build": (["conda", "--offline"], []),
     "exec": ([*CONDA, "--", "true"], []),
     "cache": ([], []),
@@ -62,10 +63,10 @@ INPUTS = {
     "--weights": ("a.caffemodel,b.caffemodel", ["b.caffemodel"]),
     "--snapshot": ("a.solverstate", ["a.solverstate", "a.caffemodel"]),
 }
-POSITIONAL_INPUTS = {"path", "old", "new", "files"}
+POSITIONAL_INPUTS = {"path", "old", "new", "files", "tree"}
 COMMAND_LINES = {"words"}  # these have a test of their own
 NOT_PATHS = {"id", "name", "--cuda-arch", "--gpu", "--stage", "--sigint_effect", "--sighup_effect"}
-NOT_PATHS |= {"--define"}
+NOT_PATHS |= {"--define", "--only", "--skip"}
 PYTESTS_OUTPUTS = ["--junitxml=", "--log-file=", "--debug=", "-olog_file=", "--basetemp="]
 BAD_PLACES = [
     *(".", "dangling", "dangling/below", "loop", "net.prototxt/below", "n" * 300),

@@ -17,10 +17,10 @@ _EDITS = {
     },
     "classifier.py": {
         rb"len\(predictions\) / 10": rb"len(predictions) // 10",
-        rb"input_ = input_\[:, crop\[0\]": rb"crop = crop.astype(int); \g<0>",
+        rb"(?<!; )input_ = input_\[:, crop\[0\]": rb"crop = crop.astype(int); \g<0>",
     },
     "detector.py": {
-        rb"(box = np\.clip\(.*\]\))": rb"\1.astype(int)",
+        rb"(box = np\.clip\(.*\]\))(?!\.astype)": rb"\1.astype(int)",
         rb"\b((?:pad_[xy]|crop_[hw]) = )(round\(.* scale_[hw]\))": rb"\1int(\2)",
     },
 }

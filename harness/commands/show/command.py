@@ -55,6 +55,7 @@ def _rows(entry: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
     if entry["kind"] == "fault":
         yield "Cause", entry["cause"]
         yield "Fix", entry["fix"]
+        yield "Patch", entry["patch"] and f"caffe-faults patch TREE. {entry['patch']}"
         for number, symptom in enumerate(entry["symptoms"]):
             refusal = " (a fixed build's refusal)" if symptom["refusal"] else ""
             yield "" if number else "Symptoms", f"- {symptom['example']}{refusal}"
