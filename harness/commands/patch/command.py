@@ -23,7 +23,7 @@ _NOT_OURS = ("--caffe", "--source-tree", "--debian-mirror", "--opencv-core", "--
 _FOR_BUILDING: options.Options = {
     "--caffe": {
         "metavar": "BUILD",
-        "choices": _BUILDS,
+        "action": "append",
         "help": "the managed build to confirm on (default: emulated-gpu, and emulated-cudnn)",
     },
     **{flag: settings for flag, settings in options.TARGET.items() if flag not in _NOT_OURS},
@@ -104,9 +104,11 @@ def _confirm(
     """cuDNN's layers hide some bugs of Caffe's own, so by default it gets only its own."""
     on_cudnn = [mend for mend in mends if needs.cudnn_engine in mend.fault.needs]
     others = [mend for mend in mends if mend not in on_cudnn]
-    plan = (
-        {args.caffe: mends} if args.caffe else {"emulated-gpu": others, "emulated-cudnn": on_cudnn}
-    )
+    plan = {"emulated-gpu": others, "emulated-cudnn": on_cudnn}
+    if args.caffe:
+        if len(args.caffe) > 1 or args.caffe[0] not in _BUILDS:
+            raise CannotRun(f"Give --caffe one build to make of the tree: {', '.join(_BUILDS)}.")
+        plan = {args.caffe[0]: mends}
     given = dict.fromkeys(map(options.value_name, _NOT_OURS)) | vars(args) | {"caffe": [*plan]}
     target_options = options.target_options(argparse.Namespace(**given))
     built = []
