@@ -147,7 +147,7 @@ def _failure_differences(was: Result, now: Result) -> Iterator[tuple[Kind, str]]
     if (was.verdict, was.manner) != (now.verdict, now.manner):
         manners = (_MANNER_WORDS.get(each.manner or "", each.verdict) for each in (was, now))
         yield "regression", "fails in another way: was {}, now {}".format(*manners)
-    elif recorded and not same_symptom(recorded, steady_symptom(now)):
+    elif recorded and not same_symptom(was, now):
         yield "regression", f"fails with another symptom than: {recorded}"
 
 

@@ -15,15 +15,14 @@ _UNSTEADY = {
     r"\+\d+ MiB": "its end",
     r" \(known types: [^)]*\)": "",
 }
+# A message quotes the worst of them, and rounding may decide which that is.
+_WHICH_ELEMENTS = re.compile(r"(?<=at \[)[\d, ]+|\b\d+(?= of \d+ elements)")
 _NUMBER = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)(?!\w)")
 _FRAME = re.compile(r"caffe::(?:\w+(?:<.*?>)?::)*(\w+)")
 
 
 def steady_symptom(result: Result) -> str:
-    """Empty for a row of an older baseline. Where arrays were recorded, they stand for its numbers.
-
-    A message quotes only the worst element, and rounding may decide which that is.
-    """
+    """Empty for a row of an older baseline."""
     text = result.symptom or result.reason or ""
     if result.manner == "crash" and (
         frame := next(filter(None, map(_FRAME.search, result.stack)), None)
@@ -31,13 +30,17 @@ def steady_symptom(result: Result) -> str:
         text += f" in {frame[1]}"
     for pattern, steady in _UNSTEADY.items():
         text = re.sub(pattern, steady, text)
-    return _NUMBER.sub("#", text) if result.numbers else text
+    return _WHICH_ELEMENTS.sub("...", text) if result.numbers else text
 
 
-def same_symptom(old: str, new: str) -> bool:
-    """The same words, and numbers that differ by no more than rounding."""
-    before, after = _NUMBER.split(old), _NUMBER.split(new)
+def same_symptom(was: Result, now: Result) -> bool:
+    """The same words, and numbers that differ by no more than rounding.
+
+    Where recorded arrays vouch for the small changes, that allows for finite differences' rounding.
+    """
+    before, after = (_NUMBER.split(steady_symptom(result)) for result in (was, now))
+    share, least = (2e-2, 1e-3) if was.numbers else (1e-3, 1e-6)
     return before[::2] == after[::2] and all(
-        math.isclose(float(was), float(now), rel_tol=1e-3, abs_tol=1e-6)
-        for was, now in zip(before[1::2], after[1::2], strict=True)
+        math.isclose(float(old), float(new), rel_tol=share, abs_tol=least)
+        for old, new in zip(before[1::2], after[1::2], strict=True)
     )

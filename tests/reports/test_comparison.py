@@ -133,8 +133,13 @@ def test_a_failure_is_accepted_while_its_symptom_stays(accepted, declared, old, 
 @pytest.mark.parametrize(("factor", "same"), [(1 + 1e-6, True), (2, False), (-1, False)])
 def test_a_failure_is_accepted_while_its_numbers_stay(accepted, declared, factor, same):
     old = dict(symptom="off by 1 at [0]", numbers={"top": digest([1, 2])})
-    new = dict(symptom="off by 2 at [1]", numbers={"top": digest([factor, 2 * factor])})
+    new = dict(symptom="off by 1.001 at [1]", numbers={"top": digest([factor, 2 * factor])})
     assert accepted(old, new, known_failure=declared) == same
+
+
+def test_recorded_arrays_do_not_excuse_another_wrong_value(accepted):
+    same = {"numbers": {"top": digest([1, 2])}}
+    assert not accepted({"symptom": "3, expected 2"}, {"symptom": "4, expected 2"}, **same)
 
 
 def test_a_crash_elsewhere_is_another_failure(accepted):
