@@ -65,4 +65,4 @@ def _cell_text(cells: dict[Column, Cell], column: Column, wording: Callable[[Cel
 def _first_symptom(cells: dict[Column, Cell]) -> Text:
     results = [result for cell in cells.values() for result in cell.results if result.symptom]
     worst = min(results, key=lambda result: not result.fails(), default=None)
-    return plain(re.sub(r"^\S+:\d+\] ", "", worst.symptom or "") if worst else "")
+    return plain(re.sub(r"^\S+:\d+\] |\n.*", "", worst.symptom or "") if worst else "")

@@ -49,9 +49,10 @@ def _covered_types(result: Result) -> list[str]:
 
 
 def _subjects_of(entry: Entry, result: Result) -> Iterator[str]:
-    """Where nothing that was seen tells: the layers that it names, then its family's home."""
+    """Where nothing that was seen tells: its patch, the layers that it names, its family's home."""
     if not isinstance(entry, Fault):
         return
+    yield from (hunk.file for hunk in (entry.patch.hunks if entry.patch else ()) if hunk.new)
     used = dict.fromkeys(re.findall(r'type: "(\w+)"', "".join(result.files.values())))
     yield from (kind for kind in used if re.search(rf"\b{kind}\b", f"{entry.title} {entry.cause}"))
     if entry.family not in ("building", "environment", "gpu-set-up"):
