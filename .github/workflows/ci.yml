@@ -28,7 +28,7 @@ jobs:
       - run: bash .ci/run
       - run: pip install .
       - run: >
-          caffe-faults run --caffe conda --caffe emulated-gpu -n auto
+          caffe-faults run --caffe conda --caffe emulated-gpu
           --json reports/report.json --html reports/report.html --junitxml reports/junit.xml
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
@@ -48,7 +48,7 @@ jobs:
       - run: >
           docker run --rm --gpus all --network none --user "$(id -u):$(id -g)"
           --volume "$PWD/reports:/reports" caffe-faults:desktop
-          run --offline --require-gpu -n auto
+          run --offline --require-gpu
           --json report.json --html report.html --junitxml junit.xml
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}

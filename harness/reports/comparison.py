@@ -46,7 +46,7 @@ def require_comparable(old: RunReport) -> None:
 
 
 def compare(old: RunReport, new: RunReport) -> list[Change]:
-    """Regressions first. What a run that was stopped early did not reach is not one."""
+    """Regressions first, and one to a case. What a stopped run did not reach is not one."""
     require_comparable(old)
     renamed = renamed_target(old, new)
     if not (renamed or set(old.labels) & set(new.labels)):
@@ -67,7 +67,9 @@ def compare(old: RunReport, new: RunReport) -> list[Change]:
         was, now = before.get((target, name)), after.get((target, name))
         if now is None and (not new.complete or name in left_out or result.fault in left_out):
             continue
-        for kind, what in _differences(was, now, new.strict):
+        found = list(_differences(was, now, new.strict))
+        for kind in dict.fromkeys(kind for kind, _ in found):
+            what = "; ".join(what for each, what in found if each == kind)
             upstream = result.upstream if kind == "regression" else None
             verdicts = (was.verdict if was else None, now.verdict if now else None)
             seen = (now.symptom, _code_to_blame(was, now)) if now else ()
@@ -148,7 +150,7 @@ def _failure_differences(was: Result, now: Result) -> Iterator[tuple[Kind, str]]
         manners = (_MANNER_WORDS.get(each.manner or "", each.verdict) for each in (was, now))
         yield "regression", "fails in another way: was {}, now {}".format(*manners)
     elif recorded and not same_symptom(was, now):
-        yield "regression", f"fails with another symptom than: {recorded}"
+        yield "regression", f"its symptom was: {' / '.join(recorded.splitlines())}"
 
 
 def _moved(was: Result, now: Result) -> dict[str, str]:
