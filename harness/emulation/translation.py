@@ -5,6 +5,8 @@ Nothing moves to another line, so Caffe's log names the same lines as in a real 
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import CannotRun
@@ -12,7 +14,11 @@ from ..errors import CannotRun
 # An undeclared name that stands in for inline PTX, so that only code in use is refused.
 INLINE_PTX = "emulated_cuda_inline_ptx"
 
-_PREAMBLE = "#include <emulated_cuda/device_code.h>\n#line 1\n"
+_HEADERS = Path(__file__).parent / "native" / "include"
+_CUDA_NAME = re.compile(r"(?:cuda[A-Z]|cublas[A-Z]|CUDA_R_|CUBLAS_|__)\w+")
+# Only the tree is told that this is nvcc: Boost and the like would answer with more of CUDA.
+_ASKS_FOR_NVCC = re.compile(r"(def\s+|defined\s*\(?\s*)?\b__CUDACC__\b")
+_IN_CU_FILES = "EMULATED_CUDA_KERNEL"
 _CUDA_MARKS = ("<<<", "<< <", "__shared__", "__global__")
 # Visual Studio puts spaces in them, and nvcc does not mind.
 _OPENING, _CLOSING = re.compile("< ?< ?<"), re.compile("> ?> ?>")
@@ -31,7 +37,7 @@ _NOT_CODE = re.compile(
 _KERNEL_NAME_REVERSED = re.compile(r"\w+(?:\s*(?:::|\#\#)\s*(?!nruter\b|esle\b)\w+)*(?:::)?")
 _DYNAMIC_SHARED = re.compile(
     r"\bextern\s+__shared__\s+(?:__align__\s*\([^;]*?\)\s+)?(?P<type>[^;()]+?)\s*"
-    r"\b(?P<name>\w+)\s*\[\s*\]"
+    r"\b(?P<name>\w+(?:\s*##\s*\w+)*)\s*\[\s*\]"
 )
 _ASSEMBLY = re.compile(r"\b(?:asm|__asm__)\s*(?:volatile|__volatile__)?\s*\(")
 
@@ -49,7 +55,32 @@ class _Unreadable(Exception):
 
 
 def translate(name: str, source: str) -> str:
-    """Rewrite the launches and other CUDA-only syntax in the file called `name`."""
+    """Rewrite the CUDA-only syntax in the file called `name`, and include what it needs."""
+    names = set(_CUDA_NAME.findall(source))
+    headers = ["emulated_cuda/device_code.h"] if name.endswith(".cu") else []
+    headers += [header for header, declared in _on_demand().items() if declared & names]
+    if "__CUDACC__" in names:
+        source = _ASKS_FOR_NVCC.sub(lambda use: (use[1] or "defined ") + _IN_CU_FILES, source)
+    source = _plain_syntax(name, source)
+    includes = "".join(f"#include <{header}>\n" for header in headers)
+    return includes + "#line 1\n" + source.removeprefix("\ufeff") if headers else source
+
+
+@cache
+def _on_demand() -> dict[str, set[str]]:
+    """Headers that only their users get, so that a new call recompiles no other file."""
+
+    def names(*headers: Path) -> set[str]:
+        return {name for header in headers for name in _CUDA_NAME.findall(header.read_text())}
+
+    usual = names(*_HEADERS.glob("*.h"))
+    return {
+        f"on_demand/{header.name}": names(header) - usual
+        for header in sorted(_HEADERS.glob("on_demand/*.h"))
+    }
+
+
+def _plain_syntax(name: str, source: str) -> str:
     if not name.endswith((".cu", ".cuh")) and not any(mark in source for mark in _CUDA_MARKS):
         return source  # most files; this runs whenever the build is looked up
     code = _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), source)
@@ -63,7 +94,7 @@ def translate(name: str, source: str) -> str:
     for edit in sorted(edits, reverse=True):
         line_ends = "".join(re.findall(r"\\?\r?\n", source[edit.start : edit.end]))
         source = source[: edit.start] + edit.text + line_ends + source[edit.end :]
-    return _PREAMBLE + source.removeprefix("\ufeff") if name.endswith(".cu") else source
+    return source
 
 
 def _launches(code: str) -> Iterator[_Edit]:

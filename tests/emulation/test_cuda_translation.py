@@ -17,9 +17,9 @@ __global__ void plain_kernel(float* x) {}
 """
 
 
-def compiler_errors(source):
+def compiler_errors(source, name="fork.cu"):
     command = [compiler_name(), "-std=c++14", "-fsyntax-only", f"-I{EMULATED.overlay}/include"]
-    text = translate("fork.cu", source)
+    text = translate(name, source)
     done = subprocess.run([*command, "-xc++", "-"], input=text, capture_output=True, text=True)
     return done.stderr if done.returncode else None
 
@@ -39,6 +39,8 @@ void f(float* x, Box<Box<int>>* boxes, void (*pointer)(float*), int n) {
   (*pointer)<<<1, 1>>>(x);
   ns::k<float> << <make_uint4(1, 2, 3, 4).w, 1 >> >(x);
   LAUNCH(plain);
+#define SHARED(name) extern __shared__ float all##name[]; x = all##name
+  SHARED(_of_it);
   extern __shared__ unsigned
       int counts[];
   return ::plain_kernel<<<1, 1>>>(x);
@@ -103,6 +105,19 @@ void unused() { cudnnCreate(0); }
     }
     listed = {line.strip() for line in advice.splitlines()[1:-1]}
     assert listed == {f"{gap}, used at <stdin>:{line}" for gap, line in gaps.items()}
+
+
+def test_only_the_trees_own_code_in_cu_files_is_compiled_as_by_nvcc():
+    asks = "#if !__CUDACC__ || !defined(__CUDACC__)\n#error host\n#endif\n"
+    assert compiler_errors(asks) is None
+    assert "#error host" in compiler_errors(asks, "fork.cpp")
+
+
+def test_a_header_is_added_only_to_the_files_that_call_on_it():
+    call = 'void f(void** p) { cudaHostAlloc(p, 1, 0); static_assert(__LINE__ == 1, ""); }'
+    assert compiler_errors(call, "fork.cpp") is None
+    usual = "cudaError_t f(void** p) { return cudaMallocHost(p, 1); }"
+    assert translate("fork.cpp", usual) == usual
 
 
 def test_a_missing_header_is_named():

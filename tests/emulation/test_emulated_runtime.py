@@ -6,6 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from caffe_faults.builds.emulated import EMULATED_CUDNN
@@ -13,6 +14,7 @@ from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.recipe.portability import HEADERS
 from caffe_faults.builds.recipe.system import compiler_name
 from caffe_faults.builds.recipe.tree import ensure_tree
+from caffe_faults.emulation import SIMULATED_HALF
 from caffe_faults.emulation.translation import translate
 
 PROGRAMS = sorted((Path(__file__).parent / "programs").iterdir())
@@ -47,6 +49,28 @@ def run(tmp_path_factory):
 def test_scenario(run, name):
     done = run(name)
     assert done.returncode == 0, done.stderr
+
+
+def assert_same_halves(got, wanted):
+    """Bit for bit, so that the sign of a zero counts. One NaN is as good as another."""
+    bits = [np.where(np.isnan(each), 0x7FFF, each.view(np.uint16)) for each in (got, wanted)]
+    np.testing.assert_array_equal(*bits)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # overflows and NaNs are meant
+def test_half_precision_rounds_as_numpy_does(run, tmp_path):
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    exact = halves.astype(np.float32)
+    ties = np.append((exact[:-1] + exact[1:]) / 2, np.float32([65520, -65520, 1e30, 1e-30]))
+    floats = np.concatenate([exact, ties, np.nextafter(ties, 0), np.nextafter(ties, 2 * ties)])
+    given = np.stack([floats, *np.random.default_rng(0).choice(exact, (2, floats.size))], axis=1)
+    given.tofile(tmp_path / "in")
+    done = run("compute_in_half", IN=str(tmp_path / "in"), OUT=str(tmp_path / "out"))
+    assert done.stderr == f"{SIMULATED_HALF}\n"
+    a, b, c = given.astype(np.float16).T
+    fused = (np.float64(a) * b + c).astype(np.float16)
+    got = np.fromfile(tmp_path / "out", np.float16).reshape(-1, 7).T
+    assert_same_halves(got, np.stack([a, a + b, a - b, a * b, a / b, a * b + c, fused]))
 
 
 def test_each_device_has_its_own_limited_memory(run):

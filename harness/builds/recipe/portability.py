@@ -20,6 +20,7 @@ _POINTER_AND_ZERO = re.compile(
 _FORCED = {
     "opencv_names.hpp": re.compile(rb'#[ \t]*include[ \t]*["<]opencv2?/'),
     "cudnn_algorithms.hpp": re.compile(rb"cudnnGetConvolution\w+Algorithm\b"),
+    "own_half.hpp": re.compile(rb"half2?\s*:\s*public\s+__half"),
 }
 _OPENCV_3 = re.compile(r"\b(CV_VERSION_MAJOR|CV_MAJOR_VERSION)([ \t]*)==([ \t]*3)\b")
 

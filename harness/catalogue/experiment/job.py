@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from ...emulation import SIMULATED_HALF
 from ...errors import CannotRun
 from ...reports.coverage import Depth, deepest
 from ...reports.files import copy_into
@@ -60,6 +61,7 @@ class Job(Inputs):
             "memory-budget": any(run.over_budget for run in self.runs),
             "emulated-gpu": self.evidence == "emulated-gpu",
             "emulated-cudnn": self.target.cudnn == "emulated",  # set-up calls it on the CPU too
+            "half-precision": any(SIMULATED_HALF in run.log for run in self.runs),
         }
         return [name for name in used if used[name]]
 

@@ -1,3 +1,5 @@
+#include <nvml.h>
+
 #include "scenario.h"
 
 SCENARIO(an_event_must_exist) {
@@ -41,4 +43,18 @@ SCENARIO(a_stream_must_exist) {
   cudaGetLastError();
   store<<<1, 1, 0, stream>>>(value, 0, 9);
   EXPECT(cudaGetLastError() == cudaErrorInvalidResourceHandle && holds(value, {4}));
+}
+
+SCENARIO(nvml_finds_a_device_by_its_bus_while_it_is_initialised) {
+  char bus[16];
+  nvmlDevice_t device;
+  OK(cudaDeviceGetPCIBusId(bus, sizeof bus, 0));
+  EXPECT(nvmlDeviceGetHandleByPciBusId(bus, &device) == NVML_ERROR_UNINITIALIZED);
+  OK(nvmlInit());
+  EXPECT(nvmlDeviceGetHandleByPciBusId("0000:7F:00.0", &device) == NVML_ERROR_NOT_FOUND);
+  OK(nvmlDeviceGetHandleByPciBusId(bus, &device));
+  OK(nvmlDeviceSetCpuAffinity(device));
+  EXPECT(nvmlDeviceSetCpuAffinity(nullptr) == NVML_ERROR_INVALID_ARGUMENT);
+  OK(nvmlShutdown());
+  EXPECT(nvmlDeviceSetCpuAffinity(device) == NVML_ERROR_UNINITIALIZED);
 }

@@ -44,6 +44,30 @@ SCENARIO(barriers_order_a_tree_reduction) {
   EXPECT(holds(sums, {1023 * 512, 1023 * 512 + 1024 * 1024}));
 }
 
+// The first warp adds up, and the others must not read the sum until it has finished.
+static __global__ void sum_in_one_warp(int* seen, int warp) {
+  __shared__ int partial[64];
+  partial[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  if (threadIdx.x / 32 == warp) {
+    const int lane = threadIdx.x % 32;
+    for (int half = 32; half > 0; half /= 2) {
+      if (lane < half) partial[lane] += partial[lane + half];
+      __syncwarp();
+    }
+  }
+  __syncthreads();
+  seen[threadIdx.x] = partial[0];
+}
+
+SCENARIO(a_warps_barrier_does_not_open_the_blocks) {
+  for (int warp : {0, 1}) {
+    int* seen = on_device<int>(64);
+    sum_in_one_warp<<<1, 64>>>(seen, warp);
+    for (int i = 0; i < 64; ++i) EXPECT(fetch(seen + i) == 63 * 32);
+  }
+}
+
 template <class T>
 __global__ void reverse_the_middle(T* values) {
   extern __shared__ T copies[];

@@ -111,3 +111,25 @@ DIRECTED_SCENARIO(two_devices_of_one_mebibyte) {
   store<<<1, 1>>>(first, 0, 1);
   EXPECT(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
 }
+
+SCENARIO(only_pinned_memory_has_a_device_pointer) {
+  void *pinned, *mapped;
+  OK(cudaHostAlloc(&pinned, 4, cudaHostAllocMapped));
+  OK(cudaHostGetDevicePointer(&mapped, pinned, 0));
+  store<<<1, 1>>>(static_cast<float*>(mapped), 0, 7);
+  OK(cudaDeviceSynchronize());
+  EXPECT(*static_cast<float*>(pinned) == 7);
+  EXPECT(cudaHostGetDevicePointer(&mapped, &pinned, 0) == cudaErrorInvalidValue);
+}
+
+__device__ float variable[2];
+static __global__ void read_variable(float* to) { *to = variable[1]; }
+
+SCENARIO(a_copy_to_a_variable_stays_inside_it) {
+  float five = 5, *seen = on_device<float>(1);
+  OK(cudaMemcpyToSymbolAsync(variable, &five, 4, 4));
+  read_variable<<<1, 1>>>(seen);
+  EXPECT(holds(seen, {5}));
+  EXPECT(cudaMemcpyToSymbolAsync(variable, &five, 4, 5) == cudaErrorInvalidValue);
+  EXPECT(cudaMemcpyToSymbolAsync(variable, seen, 4) == cudaErrorInvalidValue);
+}

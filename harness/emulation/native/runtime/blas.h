@@ -4,6 +4,7 @@
 #define EMULATED_CUDA_RUNTIME_BLAS_H_
 
 #include <cstddef>
+#include <vector>
 
 namespace emulated_cuda {
 
@@ -49,6 +50,31 @@ void gemv(int rows, int columns, T alpha, Matrix<const T> a, Vector<const T> x, 
     for (int j = 0; j < columns; ++j) axpy(rows, alpha * x[j], a.column(j), y);
   } else {
     for (int i = 0; i < rows; ++i) y[i] += alpha * dot(columns, a.row(i), x);
+  }
+}
+
+template <class T>
+void gemm(int m, int n, int k, T alpha, Matrix<const T> a, Matrix<const T> b, T beta, Matrix<T> c) {
+  for (int j = 0; j < n; ++j) gemv(m, k, alpha, a, b.column(j), beta, c.column(j));
+}
+
+template <class Narrow>
+std::vector<float> widened(int rows, int columns, Matrix<Narrow> matrix) {
+  std::vector<float> values;
+  for (int j = 0; j < columns; ++j) {
+    for (int i = 0; i < rows; ++i) values.push_back(matrix.column(j)[i]);
+  }
+  return values;
+}
+
+// Narrower operands are multiplied as floats, and each element of the product is rounded once.
+template <class Narrow, class Out, class = std::enable_if_t<sizeof(Narrow) < sizeof(float)>>
+void gemm(int m, int n, int k, float alpha, Matrix<const Narrow> a, Matrix<const Narrow> b,
+          float beta, Matrix<Out> c) {
+  std::vector<float> left = widened(m, k, a), right = widened(k, n, b), product = widened(m, n, c);
+  gemm<float>(m, n, k, alpha, {left.data(), 1, m}, {right.data(), 1, k}, beta, {product.data(), 1, m});
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i < m; ++i) c.column(j)[i] = product[size_t(j) * m + i];
   }
 }
 

@@ -2,6 +2,9 @@
 #pragma GCC optimize("O3")  // most of a net's time is spent here, whatever the build's level
 
 #include <cublas_v2.h>
+#include <cuda_fp16.h>
+#include <cuda_runtime_api.h>
+#include <on_demand/cublas.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,6 +18,7 @@ using namespace emulated_cuda;
 
 struct cublasContext {
   cudaStream_t stream;
+  cublasMath_t math;
 };
 using Contexts = Handles<cublasContext>;
 
@@ -82,10 +86,10 @@ bool is_valid(cublasOperation_t operation, int rows, int columns, int leading) {
          leading >= std::max(1, stored_rows);
 }
 
-template <class T>
+template <class T, class In, class Out>
 cublasStatus_t checked_gemm(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
-                            int m, int n, int k, const T* alpha, const T* a, int lda, const T* b,
-                            int ldb, const T* beta, T* c, int ldc) {
+                            int m, int n, int k, const T* alpha, const In* a, int lda, const In* b,
+                            int ldb, const T* beta, Out* c, int ldc) {
   const bool valid = alpha && beta && is_valid(op_a, m, k, lda) && is_valid(op_b, k, n, ldb) &&
                      is_valid(CUBLAS_OP_N, m, n, ldc);
   return enqueue(handle, valid, [&] {
@@ -94,7 +98,7 @@ cublasStatus_t checked_gemm(cublasHandle_t handle, cublasOperation_t op_a, cubla
     const auto right = matrix("gemm", op_b, b, k, n, ldb);
     const auto product = matrix("gemm", CUBLAS_OP_N, c, m, n, ldc);
     if (context().failed()) return;
-    for (int j = 0; j < n; ++j) gemv(m, k, *alpha, left, right.column(j), *beta, product.column(j));
+    gemm(m, n, k, *alpha, left, right, *beta, product);
   });
 }
 
@@ -204,6 +208,59 @@ cublasStatus_t cublasGetStream(cublasHandle_t handle, cudaStream_t* stream) {
     *stream = own.stream;
     return CUBLAS_STATUS_SUCCESS;
   });
+}
+
+cublasStatus_t cublasGetVersion(cublasHandle_t handle, int* version) {
+  return library_call(handle, [&](cublasContext&) {
+    return cudaRuntimeGetVersion(version) ? CUBLAS_STATUS_INVALID_VALUE : CUBLAS_STATUS_SUCCESS;
+  });
+}
+
+// The mode only permits tensor cores, and this device has none.
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
+  return library_call(handle, [&](cublasContext& own) {
+    own.math = mode;
+    return CUBLAS_STATUS_SUCCESS;
+  });
+}
+
+cublasStatus_t cublasGetMathMode(cublasHandle_t handle, cublasMath_t* mode) {
+  return library_call(handle, [&](cublasContext& own) {
+    if (!mode) return CUBLAS_STATUS_INVALID_VALUE;
+    *mode = own.math;
+    return CUBLAS_STATUS_SUCCESS;
+  });
+}
+
+cublasStatus_t cublasSgemmEx(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
+                             int m, int n, int k, const float* alpha, const void* a,
+                             cudaDataType_t a_type, int lda, const void* b, cudaDataType_t b_type,
+                             int ldb, const float* beta, void* c, cudaDataType_t c_type, int ldc) {
+  const auto multiply = [&](auto in, auto out) {
+    using In = const decltype(in);
+    return checked_gemm(handle, op_a, op_b, m, n, k, alpha, static_cast<In*>(a), lda,
+                        static_cast<In*>(b), ldb, beta, static_cast<decltype(out)*>(c), ldc);
+  };
+  const auto types = [&](cudaDataType_t in, cudaDataType_t out) {
+    return a_type == in && b_type == in && c_type == out;
+  };
+  if (types(CUDA_R_16F, CUDA_R_16F)) return multiply(__half(), __half());
+  if (types(CUDA_R_16F, CUDA_R_32F)) return multiply(__half(), float());
+  if (types(CUDA_R_32F, CUDA_R_32F)) return multiply(float(), float());
+  return CUBLAS_STATUS_NOT_SUPPORTED;
+}
+
+cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
+                            int m, int n, int k, const void* alpha, const void* a,
+                            cudaDataType_t a_type, int lda, const void* b, cudaDataType_t b_type,
+                            int ldb, const void* beta, void* c, cudaDataType_t c_type, int ldc,
+                            cudaDataType_t sums, cublasGemmAlgo_t) {
+  if (sums != CUDA_R_32F) {
+    note("cublasGemmEx needs what the emulation lacks: sums in half precision");
+    return CUBLAS_STATUS_NOT_SUPPORTED;
+  }
+  return cublasSgemmEx(handle, op_a, op_b, m, n, k, static_cast<const float*>(alpha), a, a_type,
+                       lda, b, b_type, ldb, static_cast<const float*>(beta), c, c_type, ldc);
 }
 
 #define DEFINE_ROUTINES(P, T)                                                                      \

@@ -1,7 +1,9 @@
 // The runtime API's device management.
 #include <cuda_runtime_api.h>
+#include <on_demand/runtime.h>
 
 #include <climits>
+#include <cstdio>
 #include <cstring>
 
 #include "context.h"
@@ -64,6 +66,15 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
       properties->maxThreadsDim[axis] = kMaxBlock[axis];
       properties->maxGridSize[axis] = kMaxGrid[axis];
     }
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* bus_id, int length, int device) {
+  return runtime_call(Call::kQuery, [&] {
+    if (!bus_id || length <= 0) return cudaErrorInvalidValue;
+    if (!exists(device)) return cudaErrorInvalidDevice;
+    snprintf(bus_id, length, "0000:%02X:00.0", device + 1);
     return cudaSuccess;
   });
 }

@@ -1,5 +1,6 @@
 // The runtime API's allocation, copying and filling.
 #include <cuda_runtime_api.h>
+#include <on_demand/runtime.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -60,13 +61,29 @@ cudaError_t cudaFree(void* pointer) {
 }
 
 cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  return cudaHostAlloc(pointer, bytes, cudaHostAllocDefault);
+}
+
+// With unified addresses, all pinned memory is portable and mapped, whatever the flags.
+cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
+  constexpr unsigned known = cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
   return runtime_call(Call::kEnqueues, [&] {
-    if (!pointer) return cudaErrorInvalidValue;
+    if (!pointer || flags & ~known) return cudaErrorInvalidValue;
     *pointer = nullptr;
     if (bytes == 0) return cudaSuccess;
     if (posix_memalign(pointer, 256, bytes) != 0) return cudaErrorMemoryAllocation;
     const auto start = reinterpret_cast<uintptr_t>(*pointer);
     address_space().pinned()[start] = {start, bytes, current_device()};
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
+  return runtime_call(Call::kEnqueues, [&] {
+    if (!on_device || flags || !address_space().pinned().holding(on_host, 1)) {
+      return cudaErrorInvalidValue;
+    }
+    *on_device = on_host;
     return cudaSuccess;
   });
 }
@@ -110,6 +127,21 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
                             cudaStream_t stream) {
   return runtime_call(Call::kEnqueues, [&] {
     return stream_exists(stream) ? copy(to, from, bytes, kind) : cudaErrorInvalidResourceHandle;
+  });
+}
+
+cudaError_t emulated_cuda::copy_to_variable(const void* variable, size_t size, const void* from,
+                                            size_t bytes, size_t offset, cudaMemcpyKind kind,
+                                            cudaStream_t stream) {
+  return runtime_call(Call::kEnqueues, [&] {
+    if (offset > size || bytes > size - offset) return cudaErrorInvalidValue;
+    switch (kind) {
+      case cudaMemcpyHostToDevice: kind = cudaMemcpyHostToHost; break;
+      case cudaMemcpyDeviceToDevice: kind = cudaMemcpyDeviceToHost; break;
+      case cudaMemcpyDefault: break;
+      default: return cudaErrorInvalidMemcpyDirection;
+    }
+    return cudaMemcpyAsync((char*)variable + offset, from, bytes, kind, stream);
   });
 }
 

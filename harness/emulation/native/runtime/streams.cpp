@@ -1,6 +1,7 @@
 #include "streams.h"
 
 #include <cuda_runtime_api.h>
+#include <on_demand/runtime.h>
 
 #include "handles.h"
 
@@ -29,6 +30,19 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
     *stream = Streams::create({current_device()});
     return cudaSuccess;
   });
+}
+
+// The answer of a device that has no priorities. CUDA moves any other into the range.
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  return runtime_call(Call::kEnqueues, [&] {
+    if (least) *least = 0;
+    if (greatest) *greatest = 0;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int) {
+  return cudaStreamCreateWithFlags(stream, flags);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
