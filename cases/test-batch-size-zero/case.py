@@ -4,6 +4,7 @@ from caffe_faults import (
     Fault,
     Recorded,
     SetField,
+    Silent,
     Source,
     echoed_layer,
     guessed,
@@ -12,6 +13,8 @@ from caffe_faults.nets import tiny
 from caffe_faults.nets.layers import lmdb_feed
 
 NO_BATCH = echoed_layer("Data", lacking=r"batch_size: [1-9]")
+# From 2015 to 2017, a reader thread filled a queue with room for so many batches.
+WAITS = Silent("deadlock", "Caffe waits for ever for the first record")
 
 
 def edits(job):
@@ -25,6 +28,7 @@ fault = Fault(
     family="data",
     source=Source("the check in Blob::mutable_cpu_data, src/caffe/blob.cpp"),
     record=Recorded("no batch"),
+    symptoms=[WAITS],
     culprit=NO_BATCH,
     edits=guessed(edits),
 )
@@ -34,4 +38,6 @@ fault = Fault(
 def validation(job, batch):
     feeds = lmdb_feed(phase="TRAIN") + lmdb_feed("val_lmdb", batch, phase="TEST", name="feed_val")
     tiny.write(job, tiny.classifier(feeds), **tiny.VALIDATE)
-    tiny.expect_validation(job, job.train())
+    run = job.train(may_fail=True)
+    job.observe(WAITS, run.deadlocked and not batch, run.ending)
+    tiny.expect_validation(job, job.finished(run))

@@ -113,6 +113,8 @@ class Bench:
 
     def _own_failure(self, run: Run) -> str | None:
         """The runner has already looked for a full temporary folder."""
+        if run.deadlocked:
+            return f"Caffe hangs ({run.values.get('stage', 'starting')}) in {run.ending}."
         if run.timed_out:
             return (
                 f"Caffe was still busy at the time limit of {self.target.runner.timeout:g} s "

@@ -18,6 +18,8 @@ else:
 
 LOG_END_BYTES = 32 << 20  # kept at each end
 POLL_SECONDS = 0.005
+DEADLOCK_SECONDS = 1.0  # between two looks at its threads
+FUTEX = {"x86_64": "202", "aarch64": "98"}.get(os.uname()[4])  # the system call's number
 
 now = getattr(time, "monotonic", time.time)
 
@@ -70,13 +72,13 @@ def kill_quietly(pid):
         pass
 
 
-def children():
-    # type: () -> list[int]
+def children(parent):
+    # type: (int) -> list[int]
     found = []
     for name in filter(str.isdigit, os.listdir("/proc")):
         try:
             with open("/proc/%s/stat" % name, "rb") as stat:
-                if int(stat.read().rsplit(b")", 1)[1].split()[1]) == os.getpid():
+                if int(stat.read().rsplit(b")", 1)[1].split()[1]) == parent:
                     found.append(int(name))
         except (EnvironmentError, IndexError):
             pass
@@ -93,9 +95,27 @@ def end_descendants(group):
         except OSError:
             return
         if not reaped:
-            for child in children():
+            for child in children(os.getpid()):
                 kill_quietly(child)
             time.sleep(0.001)
+
+
+def waiting_threads(pid):
+    # type: (int) -> list[str] | None
+    """How often each thread has run, if all wait for a lock with no time limit, and no child could
+    release it. The same answer twice is a deadlock, however slow or busy the machine is.
+    """
+    counts = []
+    try:
+        for thread in sorted(os.listdir("/proc/%d/task" % pid)):
+            folder = "/proc/%d/task/%s/" % (pid, thread)
+            with open(folder + "syscall") as call, open(folder + "status", "rb") as status:
+                if call.read().split()[:5:4] != [FUTEX, "0x0"]:
+                    return None
+                counts += [str(line) for line in status if b"ctxt_switches" in line]
+    except EnvironmentError:
+        return None
+    return None if children(pid) or len(children(os.getpid())) > 1 else counts
 
 
 def starting_kilobytes(request):
@@ -126,6 +146,7 @@ def watch(pid, request, output, controller, child_ended, namer):
     budgeted = request["budget_kilobytes"] is not None
     sources = [output, controller, child_ended]
     timed_out, peak = False, 0
+    deadlocked, waiting, next_look = False, None, now() + DEADLOCK_SECONDS
     try:
         while True:
             ready = readable(sources, POLL_SECONDS if budgeted else 0.1)
@@ -145,7 +166,11 @@ def watch(pid, request, output, controller, child_ended, namer):
             ended, status, usage = os.wait4(pid, os.WNOHANG)
             if ended:
                 break
-            timed_out = now() > deadline
+            if now() > next_look and not deadlocked:
+                before, waiting = waiting, waiting_threads(pid)
+                deadlocked = bool(waiting) and waiting == before
+                next_look = now() + DEADLOCK_SECONDS
+            timed_out = deadlocked or now() > deadline
             if budgeted:
                 peak = max(peak, status_kilobytes(pid, "VmHWM"))
             if timed_out or (budgeted and over_budget(request, peak)):
@@ -170,6 +195,7 @@ def watch(pid, request, output, controller, child_ended, namer):
         "status": None if signalled else os.WEXITSTATUS(status),
         "signal": os.WTERMSIG(status) if signalled else None,
         "timed_out": timed_out and signalled,
+        "deadlocked": deadlocked and signalled,
         "shortened": bool(log.dropped),
         "peak_kilobytes": peak,
         "start_kilobytes": starting_kilobytes(request) if budgeted else None,

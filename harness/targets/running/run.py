@@ -31,6 +31,7 @@ class Run:
     values: dict[str, Any] = field(default_factory=dict)  # what the script gave to report()
     shortened: bool = False  # the log was so long that its middle is gone
     unfinished: bool = False  # it ended before its task did, as when a layer calls exit(0)
+    deadlocked: bool = False  # it counts as timed out, though it was ended early
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -112,6 +113,8 @@ class Run:
     @property
     def ending(self) -> str:
         """One line on how it ended."""
+        if self.deadlocked:
+            return "a deadlock: every thread waits for another"
         if self.timed_out:
             return "no end within the time limit"
         if self.over_budget:

@@ -79,6 +79,7 @@ class Runner:
             status=None if over_budget else reply["status"],
             signal="SIGKILL" if over_budget else signal_name(reply["signal"]),
             timed_out=reply["timed_out"],
+            deadlocked=reply["deadlocked"],
             over_budget=over_budget,
             peak_memory=reply["peak_kilobytes"] << 10,
             memory_growth=None if start is None else (reply["peak_kilobytes"] - start) << 10,
