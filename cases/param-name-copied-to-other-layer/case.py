@@ -32,4 +32,9 @@ def named_conv(name, bottom, weights):
 @fault.case(trigger=dict(weights="conv1_w"), fixes={"own-name": dict(weights="conv2_w")})
 def copied(job, weights):
     hidden = named_conv("conv1", "data", "conv1_w") + named_conv("conv2", "conv1", weights)
-    tiny.learn(job, tiny.classifier(hidden=hidden, score=dense("score", "conv2")), base_lr=0.01)
+    tiny.learn(
+        job,
+        tiny.classifier(hidden=hidden, score=dense("score", "conv2")),
+        base_lr=0.01,
+        **tiny.LONGER,
+    )

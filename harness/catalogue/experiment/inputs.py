@@ -26,7 +26,6 @@ _SOLVER_DEFAULTS = {
     "lr_policy": "fixed",
     "max_iter": 30,
     "display": 1,
-    "random_seed": 1,
     "snapshot_after_train": False,
 }
 _SOLVER_ENUMS = ("solver_mode", "solver_type", "snapshot_format")
@@ -38,6 +37,8 @@ class Inputs:
         self.target = target
         self.device = device  # "cpu" or "gpu"
         self.writing_only = False  # for a reproducer that this target cannot run
+        self.random_seed = 1  # of the solvers that it writes
+        self.has_solver = False
 
     def require(self, *wanted: Need) -> None:
         """Skips this form unless the target meets every need."""
@@ -71,7 +72,9 @@ class Inputs:
 
     def solver(self, name: PathName = "solver.prototxt", **fields: Any) -> None:
         """A short, seeded run of net.prototxt on the job's device. None removes a default."""
-        fields = {**_SOLVER_DEFAULTS, "solver_mode": self.device.upper(), **fields}
+        self.has_solver = True
+        own = {"random_seed": self.random_seed, "solver_mode": self.device.upper()}
+        fields = {**_SOLVER_DEFAULTS, **own, **fields}
         if fields.get("type") and not self.target.schema.has_field("SolverParameter.type"):
             fields["solver_type"] = fields.pop("type").upper()  # as it was before October 2015
         fields |= {key: Word(fields[key]) for key in _SOLVER_ENUMS if fields.get(key)}

@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from ...targets.target import Target
 
 _LOG_CHARACTERS = 6000
+_OTHER_SEEDS = (2, 3)
 _FILE_BYTES = 40_000
 # These are the same in every run.
-_HELPERS = (*BESIDE_A_SCRIPT, "exercise.py", "seeding.py", "replay.py")
+_HELPERS = (*BESIDE_A_SCRIPT, "exercise.py", "seeding.py", "replay.py", "vary.py")
 _TEXT_SUFFIXES = (".prototxt", ".py", ".sh", ".txt")
 
 
@@ -49,12 +50,26 @@ class Trial:
             outcome = perform(self.form, job)
             outcome = self._unless_the_build_cannot_run_it(outcome, job)
             result = self._write_up(job, outcome, self._judge(outcome))
+            if result.fails(strict) and outcome.kind == "wrong" and job.has_solver:
+                result = self._with_other_seeds() or result
             result.code = places_for(result, self.entry, job)
             if artifacts and result.fails(strict):
                 parts = (result.variant, result.form, result.device, result.target[-40:])
                 result.artifacts = job.keep(artifacts, ".".join([result.fault, *parts]))
         result.seconds = round(time.monotonic() - began, 3)
         return result
+
+    def _with_other_seeds(self) -> Result | None:
+        """A tiny net fails to learn from a few starts, and a fork may draw others than Caffe."""
+        for seed in _OTHER_SEEDS if isinstance(self.entry, Fault) else ():
+            with scratch_job(self.target, self.device) as job:
+                job.random_seed = seed
+                outcome = perform(self.form, job)
+                result = self._write_up(job, outcome, self._judge(outcome))
+                if not result.fails(strict=True) and outcome.kind != "skipped":
+                    result.notes.append(f"it passed with random_seed {seed}, and not with 1")
+                    return result
+        return None
 
     def _unless_the_build_cannot_run_it(self, outcome: Outcome, job: Job) -> Outcome:
         """Some forks keep only a layer's GPU code, and cuDNN's layers need a GPU in any mode."""
