@@ -28,6 +28,11 @@ class Feed:
     preparation: str = ""
 
 
+def is_recent(job):
+    """Whether it is Caffe 1.0 or later."""
+    return needs.field("InfogainLossParameter.axis").met(job.target)
+
+
 def draw_records(draw, channels=(3, 1), least_side=1):
     random = np.random.RandomState(draw.between(0, 9999))
     shape = (draw.between(1, 7), draw.pick(*channels))
@@ -35,8 +40,8 @@ def draw_records(draw, channels=(3, 1), least_side=1):
     return random.randint(0, 256, shape).astype("uint8"), random.permutation(shape[0]) * 2 + 1
 
 
-def transformed_feed(job, draw, name, kind, settings, pictures, labels):
-    transform, mean = draw.some(scale=(0.5, -2), mirror=(True,)), 0
+def transformed_feed(job, draw, name, kind, settings, pictures, labels, **transform):
+    transform, mean = transform | draw.some(scale=(0.5, -2), mirror=(True,)), 0
     transform |= draw.some(crop_size=range(1, min(pictures.shape[2:]) + 1))
     centring = draw.pick("none", "one", "each", "file")
     if centring == "file":
@@ -54,36 +59,50 @@ def transformed_feed(job, draw, name, kind, settings, pictures, labels):
 
 def database(job, draw, name):
     pictures, labels = draw_records(draw)
-    form = draw.pick("bytes", "floats", "encoded")
+    form = draw.deal("form", "bytes", "floats", "encoded", "encoded")
     pictures = pictures.astype("f") / 3 - 20 if form == "floats" else pictures
     job.lmdb(name, map(job.png, pictures) if form == "encoded" else pictures, labels)
     settings = {"data_param": {"source": name, "backend": Word("LMDB")}}
-    return transformed_feed(job, draw, name, "Data", settings, pictures, labels)
+    forced = {}
+    if form == "encoded" and is_recent(job) and draw.deal("forced", True, True, False):
+        if pictures.shape[1] == 1:
+            forced, pictures = {"force_color": True}, pictures.repeat(3, 1)
+        else:  # an image whose colours are all alike has that value in grey
+            forced, pictures = {"force_gray": True}, pictures[:, :1]
+            job.lmdb(name, map(job.png, pictures.repeat(3, 1)), labels)
+    return transformed_feed(job, draw, name, "Data", settings, pictures, labels, **forced)
 
 
 def image_list(job, draw, name):
     pictures, labels = draw_records(draw)
     fields = {"source": f"{name}.txt"} | ({"is_color": False} if pictures.shape[1] == 1 else {})
     fields |= draw.some(root_folder=(f"{name}/",))
-    for number, picture in enumerate(pictures):
-        job.write(f"{name}/{number}.png", job.png(picture))
+    stem = draw.deal("stem", "", "an image ") if is_recent(job) else ""
+    files = [f"{stem}{number}.png" for number in range(len(labels))]
+    for file, picture in zip(files, pictures, strict=True):
+        job.write(f"{name}/{file}", job.png(picture))
     folder = "" if "root_folder" in fields else f"{name}/"
-    job.write(f"{name}.txt", "".join(f"{folder}{n}.png {x}\n" for n, x in enumerate(labels)))
+    lines = (f"{folder}{file} {label}" for file, label in zip(files, labels, strict=True))
+    job.write(f"{name}.txt", "\n".join(lines) + draw.pick("\n", ""))
     if draw.maybe(3):  # plain images stay plain, however they are resized
         fields |= {"new_height": draw.between(2, 5), "new_width": draw.between(2, 5)}
-        for number, picture in enumerate(pictures):
-            job.write(f"{name}/{number}.png", job.png(picture * 0 + picture[:, :1, :1]))
+        for file, picture in zip(files, pictures, strict=True):
+            job.write(f"{name}/{file}", job.png(picture * 0 + picture[:, :1, :1]))
         pictures = np.tile(pictures[:, :, :1, :1], (fields["new_height"], fields["new_width"]))
     settings = {"image_data_param": fields}
     return transformed_feed(job, draw, name, "ImageData", settings, pictures, labels)
 
 
 def hdf5_files(job, draw, name):
+    import h5py
+
     pictures, labels = draw_records(draw)
+    kind = draw.deal("kind", "float32", "float64", *["uint8", "int64"] * is_recent(job))
     cuts = [cut for cut in range(1, len(labels)) if draw.maybe(3)]
     parts = list(zip(np.split(pictures, cuts), np.split(labels, cuts), strict=True))
     for number, (data, label) in enumerate(parts):
-        job.hdf5(f"{name}-{number}", data=data, label=label)
+        with h5py.File(job.path(f"{name}-{number}.h5"), "w") as file:
+            file["data"], file["label"] = data.astype(kind), label.astype(kind)
     job.write(f"{name}.txt", "".join(f"{name}-{number}.h5\n" for number in range(len(parts))))
     batch = draw.between(1, 5)
     body = fields_text(hdf5_data_param={"source": f"{name}.txt", "batch_size": batch})
@@ -133,14 +152,36 @@ def expect_delivered(job, feed, data, labels):
         job.expect(len(seen) >= min(len(choices), 2), f"the {what} never varies {told}")
 
 
-def deliveries(job, source):
+def in_old_format(job, text):
+    """With `layers`, and with the transformation among the data layer's own settings."""
+    from google.protobuf import text_format
+
+    from caffe_faults.parity.generated.forms import as_layers
+
+    net = as_layers(text_format.Parse(text, job.target.schema.message("NetParameter")()))
+    for feed in net.layers[:1]:
+        own = feed.data_param if feed.HasField("data_param") else feed.image_data_param
+        for field, value in feed.transform_param.ListFields():
+            if hasattr(own, field.name):
+                setattr(own, field.name, value)
+                feed.transform_param.ClearField(field.name)
+    return str(net)
+
+
+def deliveries(job, kind, source):
     from caffe_faults.layers.draws import Draw
 
-    draws = (Draw(f"{job.target.options.seed} data {n}") for n in range(CONFIGURATIONS))
+    job.blame(kind)
+    job.blame("DataTransformer")
+    seed, decks = job.target.options.seed, {}
+    draws = (Draw(f"{seed} data {n}", decks=decks) for n in range(CONFIGURATIONS))
     feeds = [source(job, draw, f"feed{number}") for number, draw in enumerate(draws)]
     for number, feed in enumerate(feeds):
         # The product by 1 makes a GPU job read the batch from the device's copy.
-        job.net(feed.text, layer("seen", "Power", "data"), name=f"net{number}.prototxt")
+        text = feed.text + layer("seen", "Power", "data")
+        if number % 3 == 2 and is_recent(job):
+            text = feed.text = in_old_format(job, text)
+        job.net(text, name=f"net{number}.prototxt")
     run = job.python(f"""
         delivered = []
         for number, (phase, batch, preparation) in enumerate(
@@ -167,9 +208,9 @@ for kind, source, more in (
     ("HDF5Data", hdf5_files, []),
     ("MemoryData", memory, []),
 ):
-    check.case(variant=kind, arguments={"source": source}, needs=[needs.layer(kind), *more])(
-        deliveries
-    )
+    check.case(
+        variant=kind, arguments={"kind": kind, "source": source}, needs=[needs.layer(kind), *more]
+    )(deliveries)
 
 
 @check.case(needs=[needs.layer("DummyData")])

@@ -50,7 +50,9 @@ def stochastic_pooling(job):
         net.blobs["drawn"].diff.flat = range(net.blobs["drawn"].count)
         net.backward()
         report(gradient=net.blobs["data"].diff)
+        report(blank=caffe.Net("net.prototxt", caffe.TEST).forward()["drawn"])
     """)
+    job.expect(not np.any(run["blank"]), "the output for an input of zeros is not 0")
     windows = np.lib.stride_tricks.sliding_window_view(data, (3, 2), axis=(2, 3))[:, :, ::2]
     mean = (windows**2).sum(axis=(4, 5)) / windows.sum(axis=(4, 5))
     job.expect_close(run["tested"], mean, "the output in testing")

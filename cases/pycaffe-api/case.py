@@ -6,6 +6,8 @@ from caffe_faults.nets.layers import dense, inputs, layer
 
 check = Check(id="pycaffe-api", title="pycaffe's calls do what they are documented to")
 
+# Caffe 1.0 came after the fixes that these cases would find missing.
+SINCE_1_0 = needs.field("InfogainLossParameter.axis")
 # No layer is named after its top, since that hides a confusion of the two.
 NET = "force_backward: true\n" + inputs(x=(2, 1, 1, 3))
 NET += layer("double", "Power", "x", "doubled", "power_param { scale: 2 }")
@@ -18,6 +20,7 @@ OPENING = """
 
 
 def on_the_net(job, script):
+    job.blame("python/caffe/pycaffe.py")
     job.net(NET)
     return job.python(OPENING + script), np.arange(1, 16).reshape(5, 1, 1, 3)
 
@@ -139,6 +142,57 @@ def protobuf_round_trips(job):
     job.expect_close(run["diff"], 2 * values, "the diff", 0)
     job.expect_close(run["datums"], [values[0], np.floor(values[0] + 200)], "the Datums", 0)
     job.expect((run["label"], run["stored"]) == (5, [[0, 2, 4], [24, 2, 4]]), "the Datums' fields")
+
+
+@check.case(devices=["cpu"], needs=[SINCE_1_0])
+def other_shapes_and_types(job):
+    """Arrays of no to five axes and of whole numbers, an empty blob, and nets of one to five."""
+    double = layer("y", "Power", "x", body="power_param { scale: 2 }")
+    job.net("force_backward: true\n", inputs(x=(2, 3)), double)
+    run = job.python("""
+        io, net = caffe.io, caffe.Net("net.prototxt", caffe.TEST)
+        arrays = [np.arange(2.0**axes).reshape([2] * axes) for axes in range(6)]
+        back = [io.blobproto_to_array(io.array_to_blobproto(each)) for each in arrays]
+        back += io.blobprotovector_str_to_arraylist(io.arraylist_to_blobprotovector_str(arrays))
+        report(same=[bool(np.array_equal(*pair)) for pair in zip(back, arrays * 2)])
+        datums = [io.array_to_datum(np.full((1, 1, 1), 300, kind)) for kind in ("i2", "i8", "f4")]
+        report(values=[io.datum_to_array(each).item() for each in datums])
+        pair = datums[0], io.array_to_datum(arrays[3], 0)
+        report(labelled=[each.HasField("label") for each in pair])
+        passes = []
+        for each in arrays[1:]:
+            net.blobs["x"].reshape(*each.shape)
+            passes += [net.forward_all(x=each[[0, 1, 1]])["y"][:2], net.backward(y=each)["x"]]
+            passes[-2:] = [bool(np.array_equal(seen, 2 * each)) for seen in passes[-2:]]
+        report(passes=passes)
+        net.blobs["x"].reshape(0, 3)
+        net.reshape()
+        report(empty=list(net.blobs["y"].shape))
+    """)
+    job.expect(all(run["same"]), f"of arrays with 0 to 5 axes, these come back: {run['same']}")
+    job.expect_close(run["values"], [300] * 3, "Datums of other types than bytes")
+    job.expect(run["labelled"] == [False, True], "a Datum's label is not set just when given")
+    job.expect(all(run["passes"]), f"of passes on 1 to 5 axes, these are right: {run['passes']}")
+    job.expect(run["empty"] == [0, 3], f"an empty batch gives the shape {run['empty']}")
+
+
+@check.case(devices=["cpu"], needs=[SINCE_1_0])
+def net_spec_names(job):
+    """A top named by a string, a layer named apart from its top, and a layer with no top."""
+    run = job.python("""
+        L, n = caffe.layers, caffe.NetSpec()
+        n["a/b"] = L.Input(shape=dict(dim=[1, 1, 3, 3]))
+        n.conv = L.Convolution(n["a/b"], name="other", num_output=1, kernel_size=3)
+        n.quiet = L.Silence(n.conv, ntop=0)
+        with open("net.prototxt", "w") as out:
+            out.write(str(n.to_proto()))
+        net = caffe.Net("net.prototxt", caffe.TEST)
+        report(told=[list(net._layer_names), list(net.blobs), net.forward()])
+        report(alone=[layer.name for layer in n.conv.to_proto().layer])
+    """)
+    right = [["a/b", "other", "quiet"], ["a/b", "conv"], {}]
+    job.expect(run["told"] == right, f"its layers, blobs and outputs are {run['told']}")
+    job.expect(run["alone"] == ["Input1", "other"], f"a top's own net has {run['alone']}")
 
 
 @check.case(devices=["cpu"])

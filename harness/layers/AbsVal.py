@@ -1,3 +1,3 @@
-from .record import define, np
+from .record import define_elementwise, np
 
-define("AbsVal")(lambda x: np.abs(x))
+define_elementwise("AbsVal")(lambda x: np.abs(x))

@@ -3,17 +3,18 @@ from .scores import counted_rows, labelled
 
 
 def _accuracies(draw: Draw, shape: Shape) -> Setup:
-    (settings, labels), tops = labelled(draw, shape), 1 + draw.maybe(3)
+    (settings, labels), tops = labelled(draw, shape, least_axis=0), 1 + draw.maybe(3)
     settings |= draw.some(top_k=range(1, shape[settings.get("axis", 1)] + 1))
-    return Setup(settings, [labels], (), tops, 0, {"tops": tops})
+    # Since late 2017 a tie counts as a miss, and the accuracy of no labels is 0 and not NaN.
+    is_late = labels.only is not None or draw.maybe()
+    needs = "SolverParameter.weights" if is_late else None
+    return Setup(settings, [labels], (), tops, 0, {"tops": tops, "is_late": is_late}, needs=needs)
 
 
 @define(
     "Accuracy",
     "accuracy_param",
     _accuracies,
-    axes=(2, 4),
-    ties=False,
     role="metric",
     labels=(1, "class"),
     sample_values=dict(top_k=(3, 1), ignore_label=(3, 1)),
@@ -23,8 +24,9 @@ def accuracy(
 ) -> Array:
     rows, classes = counted_rows(getval(x), labels, axis, s.get("ignore_label"))
     own = rows[np.arange(len(classes)), classes][:, None]
-    if not len(classes) or (np.isclose(rows, own, rtol=1e-4, atol=1e-6).sum(1) > 1).any():
+    rivals = np.isclose(rows, own, rtol=1e-4, atol=1e-6) & ((rows != own) | (not s["is_late"]))
+    if (rivals.sum(1) > (not s["is_late"])).any() or not (len(classes) or s["is_late"]):
         raise Invalid
-    right = (rows > own).sum(1) < top_k
+    right = (rows >= own).sum(1) <= top_k
     counts = [np.bincount(each, minlength=x.shape[axis]) for each in (classes[right], classes)]
-    return [right.mean(), counts[0] / np.maximum(counts[1], 1)][:tops]
+    return [right.sum() / np.maximum(len(right), 1.0), counts[0] / np.maximum(counts[1], 1)][:tops]

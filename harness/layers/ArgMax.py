@@ -7,10 +7,11 @@ def _argmaxes(draw: Draw, shape: Shape) -> Setup:
     settings = draw.some(out_max_val=(True, False))
     settings |= {"axis": draw.axis(len(shape))} if draw.maybe() else {}
     most = shape[settings["axis"]] if "axis" in settings else prod(shape[1:])
-    return Setup(settings | draw.some(top_k=range(1, min(most, 3) + 1)), graded_tops=0)
+    settings |= draw.some(top_k=range(1, min(most, 3) + 1))
+    return Setup(settings, graded_tops=0, recent=len(shape) < 2)
 
 
-@define("ArgMax", "argmax_param", _argmaxes, axes=(2, 4), ties=False, composes=False)
+@define("ArgMax", "argmax_param", _argmaxes, ties=False, composes=False)
 def argmax(x: Array, out_max_val: bool = False, top_k: int = 1, axis: int | None = None) -> Array:
     rows, along = (np.reshape(x, (len(x), 1, -1)), 2) if axis is None else (x, axis)
     places = np.take(np.argsort(-rows, along), range(top_k), along)

@@ -1,3 +1,3 @@
-from .record import define, np
+from .record import define_elementwise, np
 
-define("BNLL")(lambda x: np.logaddexp(0, x))
+define_elementwise("BNLL")(lambda x: np.logaddexp(0, x))

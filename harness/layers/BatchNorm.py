@@ -8,6 +8,7 @@ def _from_the_batch(own: Value, training: bool) -> bool:
 def _batch_norms(draw: Draw, shape: Shape) -> Setup:
     options = dict(use_global_stats=(True, False), moving_average_fraction=(0.5,), eps=(0.1, 1e-3))
     sums = Operand(shape[1:2] or (1,), "positive", graded=False)
+    sums = sums._replace(only=draw.deal("sums", None, None, None, 0))  # as in a new net
     return Setup(draw.some(**options), weights=[sums, sums, sums._replace(shape=(1,))])
 
 
@@ -34,6 +35,7 @@ def _gathered(x: Array, *stored: Array, training: bool, **settings: Value) -> li
     in_place=True,
     keeps_top=False,
     phased=True,
+    hard_values=["far-from-zero"] * 3,
     statistics=_gathered,
     redefined_by="BatchNormParameter.scale_filler",
     batch_statistics=_from_the_batch,
@@ -42,5 +44,5 @@ def _gathered(x: Array, *stored: Array, training: bool, **settings: Value) -> li
 def batch_norm(x: Array, *stored: Array, training: bool, eps: float = 1e-5, **s: Value) -> Array:
     rows, mean, variance = _moments(x)
     if s.get("use_global_stats", not training):
-        mean, variance = stored[0] / stored[2], stored[1] / stored[2]
+        mean, variance = (each / stored[2] if stored[2] else 0 * each for each in stored[:2])
     return np.reshape((rows - mean[:, None]) / np.sqrt(variance[:, None] + eps), x.shape)

@@ -9,7 +9,7 @@ def broadcasts(draw: Draw, shape: Shape, biased: bool = False) -> Setup:
     operand = shape[start : start + count]
     if biased:
         settings |= {"bias_term": True}
-    if operand and draw.maybe(3):
+    if draw.maybe(3):
         return Setup(settings, [Operand(operand)], [weight(*operand)] * biased)
     if count != 1:
         settings["num_axes"] = -1 if start + count == len(shape) and draw.maybe() else count

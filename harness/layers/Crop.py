@@ -7,8 +7,9 @@ def _crops(draw: Draw, shape: Shape) -> Setup:
     sides = [side - draw.between(0, side - 1) for side in shape]
     room = [side - kept for side, kept in zip(shape, sides, strict=True)][start:]
     offsets = draw.pick([], [draw.between(0, min(room))], [draw.between(0, most) for most in room])
-    like = Operand(tuple(sides), graded=False)
-    return Setup(settings | {"offset": offsets}, [like], recent=len(shape) < 2)
+    beyond = [side + 2 for side in shape[:start]] if draw.maybe(3) else []  # these are not cropped
+    like = Operand((*beyond, *sides[len(beyond) :]), graded=False)
+    return Setup(settings | {"offset": offsets}, [like], recent=len(shape) < 2 or bool(beyond))
 
 
 @define("Crop", "crop_param", _crops, keeps_top=False)

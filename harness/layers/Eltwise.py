@@ -1,6 +1,17 @@
 from functools import reduce
 
-from .record import Array, Draw, Invalid, Operand, Setup, Shape, Value, define, getval, np
+from .record import (
+    Array,
+    Draw,
+    Invalid,
+    Operand,
+    Setup,
+    Shape,
+    Value,
+    define_elementwise,
+    getval,
+    np,
+)
 
 
 def _eltwises(draw: Draw, shape: Shape) -> Setup:
@@ -15,7 +26,7 @@ def _eltwises(draw: Draw, shape: Shape) -> Setup:
     return Setup(settings, others, context={} if stable else {"divides": True})
 
 
-@define("Eltwise", "eltwise_param", _eltwises)
+@define_elementwise("Eltwise", "eltwise_param", _eltwises)
 def eltwise(*xs: Array, operation: str = "SUM", coeff: Value = None, **how: Value) -> Array:
     if operation == "MAX":
         stacked = np.stack(xs)

@@ -1,6 +1,11 @@
-from .record import Array, Operand, Setup, define_loss, np
+from .record import Array, Draw, Operand, Setup, Shape, define_loss, np
+from .scores import same_samples
 
 
-@define_loss("EuclideanLoss", "", lambda draw, shape: Setup(inputs=[Operand(shape)]), axes=(1, 4))
+def _targets(draw: Draw, shape: Shape) -> Setup:
+    return Setup(inputs=[Operand(same_samples(draw, shape))])
+
+
+@define_loss("EuclideanLoss", "", _targets, axes=(1, 4))
 def euclidean_loss(x: Array, target: Array) -> Array:
-    return np.sum((x - target) ** 2) / (2 * len(x))
+    return np.sum((x - np.reshape(target, x.shape)) ** 2) / (2 * len(x))

@@ -5,7 +5,8 @@ from .windows import convolved, draw_patches, geometry_of, windows
 
 
 def _columns(draw: Draw, shape: Shape) -> Setup:
-    return Setup(draw_patches(draw, shape)[0], recent=len(shape) != 4)
+    settings, axis, _ = draw_patches(draw, shape)
+    return Setup(settings, recent=len(shape) != 4 or axis != 1)
 
 
 @define("Im2col", "convolution_param", _columns, axes=(3, 5))

@@ -6,9 +6,10 @@ from .scores import one_label_each
     "MultinomialLogisticLoss",
     "",
     one_label_each,
-    axes=(2, 4),
+    axes=(1, 4),
     first="probability",
     least_probability=1e-20,
 )
 def multinomial_loss(x: Array, labels: Array) -> Array:
-    return -np.mean(np.log(np.reshape(x, (len(x), -1))[np.arange(len(x)), labels.astype(int)]))
+    rows = np.reshape(x, (len(x), -1))
+    return -np.mean(np.log(rows[np.arange(len(x)), labels.ravel().astype(int)]))

@@ -20,7 +20,7 @@ _STRIDE = OpenCvQuirk(
 def _poolings(draw: Draw, shape: Shape) -> Setup:
     settings: dict[str, Value] = {"global_pooling": True}
     if not draw.maybe(6):
-        ranges = dict(kernel_size=(1, 3), stride=(1, 3), pad=(0, 1))
+        ranges = dict(kernel_size=(1, 3), stride=(1, 3), pad=(0, draw.pick(1, 1, 2)))
         settings = draw_geometry(draw, 2, lists=False, **ranges)
         settings |= draw.some(round_mode=("FLOOR", "CEIL")) if draw.maybe() else {}
     settings |= draw.some(pool=("AVE", "AVE", "MAX"))

@@ -7,7 +7,8 @@ from .record import Array, Draw, Forward, Operand, Setup, Shape, Value, define, 
 
 def _setups(draw: Draw, shape: Shape, gates: int, states: int) -> Setup:
     size, has_static, exposed = draw.between(1, 3), draw.maybe(3), draw.maybe(4)
-    inputs = [Operand(shape[:2], "going-on"), *[Operand((shape[1], 2))] * has_static]
+    static = Operand((shape[1], *draw.pick((2,), (1, 2), (2, 1, 1))))
+    inputs = [Operand(shape[:2], "going-on"), *[static] * has_static]
     inputs += [Operand((1, shape[1], size), graded=False)] * states * exposed
     weights = [weight(gates * size, prod(shape[2:])), weight(gates * size)]
     weights += [*[weight(gates * size, 2)] * has_static, weight(gates * size, size)]
@@ -31,7 +32,7 @@ def unrolled(blobs: tuple[Array, ...], has_static: bool, states: int) -> tuple[V
 
 
 def define_recurrent(type: str, **sizes: Value) -> Forward:
-    return define(type, "recurrent_param", partial(_setups, **sizes), axes=(3, 4), recurrent=True)
+    return define(type, "recurrent_param", partial(_setups, **sizes), axes=(3, 5), recurrent=True)
 
 
 @define_recurrent("RNN", gates=1, states=1)

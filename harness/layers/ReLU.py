@@ -1,7 +1,7 @@
-from .record import Array, choosing, define, np
+from .record import Array, choosing, define_elementwise, np
 
 
-@define(
+@define_elementwise(
     "ReLU",
     "relu_param",
     choosing(negative_slope=(0.1, 2.0, -0.5)),

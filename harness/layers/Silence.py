@@ -1,3 +1,8 @@
-from .record import Setup, define
+from .record import Draw, Operand, Setup, Shape, define_elementwise
 
-define("Silence", "", lambda *_: Setup(tops=0))(lambda x: [])
+
+def _silences(draw: Draw, shape: Shape) -> Setup:
+    return Setup(inputs=[Operand((2, 3)), Operand(shape)][: draw.between(0, 2)], tops=0)
+
+
+define_elementwise("Silence", "", _silences)(lambda *xs: [])

@@ -1,4 +1,4 @@
-from .record import Draw, Setup, Shape, define
+from .record import Draw, Setup, Shape, define_elementwise
 
 
 def _splits(draw: Draw, shape: Shape) -> Setup:
@@ -6,4 +6,4 @@ def _splits(draw: Draw, shape: Shape) -> Setup:
     return Setup(tops=tops, context={"tops": tops})
 
 
-define("Split", "", _splits, keeps_values=True)(lambda x, tops: [x] * tops)
+define_elementwise("Split", "", _splits, keeps_values=True)(lambda x, tops: [x] * tops)

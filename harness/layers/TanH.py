@@ -1,3 +1,3 @@
-from .record import define, np
+from .record import define_elementwise, np
 
-define("TanH", "tanh_param", in_place=True)(lambda x: np.tanh(x))
+define_elementwise("TanH", "tanh_param", in_place=True)(lambda x: np.tanh(x))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Decks = dict[tuple[str, int], list[int]]  # by name and size, the options still to be dealt
 
 
 class Invalid(Exception):
@@ -18,7 +19,10 @@ class Invalid(Exception):
 class Draw:
     """The first option of every choice is the simplest."""
 
-    def __init__(self, seed: str = "", replayed: Sequence[int] | None = None) -> None:
+    def __init__(
+        self, seed: str = "", replayed: Sequence[int] | None = None, decks: Decks | None = None
+    ) -> None:
+        self._decks = {} if decks is None else decks
         self._random = random.Random(seed)
         self._replayed = None if replayed is None else iter(replayed)
         self.choices: list[int] = []
@@ -35,12 +39,22 @@ class Draw:
     def pick(self, *options: T) -> T:
         return options[self.between(0, len(options) - 1)]
 
+    def deal(self, deck: str, *options: T) -> T:
+        """Draws that share their decks get every option before any comes again."""
+        if self._replayed or not options:
+            return self.pick(*options)
+        left = self._decks.setdefault((deck, len(options)), [])
+        left += [] if left else range(len(options))
+        self.choices.append(left.pop(int(self._random.random() * len(left))))
+        return options[self.choices[-1]]
+
     def maybe(self, one_in: int = 2) -> bool:
         return self.between(1, one_in) == one_in
 
     def some(self, **options: Sequence[Any]) -> dict[str, Any]:
         """Each setting is left at its default half the time."""
-        return {name: self.pick(*values) for name, values in options.items() if self.maybe()}
+        given = (name for name in options if self.deal(f"has {name}", False, True))
+        return {name: self.deal(name, *options[name]) for name in given}
 
     def axis(self, axes: int, least: int = 0) -> int:
         """Counted from the start or, as Caffe also allows, from the end."""

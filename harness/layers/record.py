@@ -54,6 +54,7 @@ class Operand(NamedTuple):
     kind: Kind = "real"
     classes: int = 2  # of a label
     graded: bool = True  # whether the layer gives it a gradient, if it is no label
+    only: float | None = None  # what every element is
 
     @property
     def is_discrete(self) -> bool:
@@ -75,6 +76,7 @@ class Setup:
     graded_tops: int | None = None  # how many of them take a gradient back; by default, all
     context: Mapping[str, Any] = field(default_factory=dict)  # for the definition, and not Caffe
     recent: bool = False  # a Caffe from before 1.0 may refuse it, or not read its settings
+    needs: str | None = None  # a field that shows a Caffe to be late enough to compute it so
 
 
 Setups = Callable[[Draw, Shape], Setup]
@@ -141,6 +143,7 @@ class LayerType:
     keeps_top: bool = True  # its backward pass may read its top, so nothing in place may follow
     is_view: bool = False  # a layer in place on its top is in place on its bottom
     ties: bool = True  # whether its result is defined for equal inputs
+    hard_values: Sequence[str] = ()  # the kinds of input that it is given more often than others
     phased: bool = False  # `forward` also takes `training`
     plain_sum: bool = False  # its top's shape depends on values, so nothing can be paired with it
     composes: bool = True  # it may be part of a larger net
@@ -187,6 +190,7 @@ def define(
     return add
 
 
+define_elementwise = partial(define, axes=(0, 5))
 define_loss = partial(define, role="loss", never_negative=True)
 define_classifier = partial(define_loss, labels=(1, "class"))
 define_linear = partial(define, linear=True, steady=True, keeps_top=False)

@@ -10,7 +10,8 @@ Fields = dict[str, Any]
 WEIGHTED = ("InnerProduct", "Convolution", "Scale", "Bias", "PReLU", "Deconvolution")
 UNDER_A_SOLVER = (*WEIGHTED, "TanH", "ReLU", "Eltwise", "Concat", "Pooling")
 LOSSES = ("EuclideanLoss", "SoftmaxWithLoss", "HingeLoss", "SigmoidCrossEntropyLoss")
-METRIC = "Accuracy"
+METRIC, PLAIN = "Accuracy", "Power"
+OLD_NAMES = {"SoftmaxWithLoss": "SoftmaxLoss"}  # in `layers`; the others differ only in spelling
 ORDER = """Sigmoid TanH AbsVal BNLL ReLU ELU Swish PReLU Clip Threshold Dropout Power Exp Eltwise
 Concat Slice Split Silence Flatten Reshape Tile Crop BatchReindex Reduction InnerProduct Bias Scale
 BatchNorm MVN LSTM RNN Softmax SoftmaxWithLoss InfogainLoss HingeLoss EuclideanLoss
@@ -21,6 +22,13 @@ def made_up(name: str, shapes: Mapping[str, Sequence[int]], fillers: Sequence[st
     settings = {"shape": [{"dim": shape} for shape in shapes.values()]}
     filled = {"data_filler": [{"type": filler} for filler in fillers]}
     return dict(name=name, type="DummyData", top=list(shapes), dummy_data_param=settings | filled)
+
+
+def given(name: str, shapes: Mapping[str, Sequence[int]]) -> Fields:
+    """One shape serves for all the tops, if they are alike."""
+    sides = list(map(list, shapes.values()))
+    listed = [{"dim": each} for each in (sides[:1] if sides == sides[:1] * len(sides) else sides)]
+    return dict(name=name, type="Input", top=list(shapes), input_param={"shape": listed})
 
 
 def _layer(type: str, bottoms: Sequence[str], top: str, **settings: Any) -> Fields:
@@ -41,6 +49,10 @@ def learning_identity(bottom: str, top: str, any_axes: bool = False) -> Fields:
 
 def product(bottoms: Sequence[str], top: str) -> Fields:
     return _layer("Eltwise", bottoms, top, eltwise_param={"operation": "PROD"})
+
+
+def regression(bottom: str, target: str) -> list[Fields]:
+    return [dense(bottom, "score"), _layer("EuclideanLoss", ["score", target], "loss")]
 
 
 def dense(bottom: str, top: str) -> Fields:

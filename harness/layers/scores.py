@@ -7,18 +7,28 @@ from .record import Array, Draw, Operand, Setup, Shape, Value, np
 MODES = ("FULL", "BATCH_SIZE", "NONE", "VALID")
 
 
-def labelled(draw: Draw, shape: Shape) -> tuple[dict[str, Value], Operand]:
+def labelled(draw: Draw, shape: Shape, least_axis: int = 1) -> tuple[dict[str, Value], Operand]:
     """An axis of classes, perhaps an ignored label, and a label for each place off that axis."""
-    settings: dict[str, Value] = {"axis": draw.axis(len(shape), least=1)} if draw.maybe() else {}
+    is_given = len(shape) < 2 or draw.maybe()
+    settings: dict[str, Value] = {"axis": draw.axis(len(shape), least_axis)} if is_given else {}
     axis = settings.get("axis", 1) % len(shape)
     settings |= draw.some(ignore_label=(0, 1, shape[axis]))
+    only: Value = draw.deal("labels", None, None, None, None, shape[axis] - 1, "ignored", "ignored")
+    if only == "ignored":
+        only = settings["ignore_label"] = draw.pick(0, 0, -1, 255)
     classes = shape[axis] + (settings.get("ignore_label") == shape[axis])
-    sides = (*shape[:axis], *[1] * draw.maybe(), *shape[axis + 1 :])
-    return settings, Operand(sides, "label", classes)
+    sides = (*shape[:axis], *[1] * draw.maybe(), *shape[axis + 1 :]) or (1,)
+    return settings, Operand(same_samples(draw, sides), "label", classes, only=only)
+
+
+def same_samples(draw: Draw, shape: Shape) -> Shape:
+    """Another shape with as many numbers for each sample: a row, or four axes as of old."""
+    row = (shape[0], prod(shape[1:]))
+    return draw.deal("sample shape", shape, shape, row, (*row, 1, 1))
 
 
 def one_label_each(draw: Draw, shape: Shape) -> Setup:
-    return Setup(inputs=[Operand(shape[:1], "label", prod(shape[1:]))])
+    return Setup(inputs=[Operand(same_samples(draw, shape[:1]), "label", prod(shape[1:]))])
 
 
 def counted_rows(x: Array, labels: Array, axis: int, ignore_label: int | None) -> tuple[Value, ...]:

@@ -38,9 +38,9 @@ def draw_geometry(
 
 def windows(sides: Sequence[int], outputs: Sequence[int], geometry: Sequence[Shape]) -> Array:
     """A 1 at [output, place in the kernel, input], each flattened. Padding has no input."""
-    if min(outputs) < 1:
+    if min(outputs, default=1) < 1:
         raise Invalid
-    each = []
+    each = [np.ones((1, 1, 1))]
     for side, count, (kernel, stride, pad, dilation) in zip(sides, outputs, geometry, strict=True):
         read = np.arange(count)[:, None] * stride + np.arange(kernel) * dilation - pad
         each.append(1.0 * (read[:, :, None] == np.arange(side)))
@@ -52,12 +52,16 @@ def convolved(sides: Sequence[int], geometry: Sequence[Shape]) -> list[int]:
     return [(side + 2 * p - (k - 1) * d - 1) // s + 1 for side, (k, s, p, d) in pairs]
 
 
-def draw_patches(draw: Draw, shape: Shape) -> tuple[dict[str, Value], int, list[int]]:
+def draw_patches(
+    draw: Draw, shape: Shape, least_sides: int = 1
+) -> tuple[dict[str, Value], int, list[int]]:
     """The settings, the channels' axis, and the kernel."""
-    axis = draw.pick(1, 1, 1, len(shape) - 3, len(shape) - 2) if len(shape) > 3 else 1
+    axis = (
+        draw.between(max(len(shape) - 4, 0), len(shape) - 1 - least_sides) if draw.maybe(3) else 1
+    )
     axes = len(shape) - axis - 1
     ranges = dict(kernel_size=(1, 3), stride=(1, 3), pad=(0, 2), dilation=(1, 2))
-    settings = draw_geometry(draw, axes, lists=True, **ranges)
+    settings = draw_geometry(draw, axes, lists=True, **ranges) if axes else {"kernel_size": 1}
     settings |= {"axis": axis - len(shape) * draw.maybe()} if axis != 1 else {}
     settings |= draw.some(force_nd_im2col=(True,)) if draw.maybe() else {}
     return settings, axis, _per_axis(settings, "kernel_size", axes)

@@ -1,7 +1,8 @@
 """Which layer types a written check runs. A fork's checks count as soon as they are declared."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..targets.target import Target
@@ -18,17 +19,21 @@ def cover_net(path: Path) -> None:
     _nets.append(path)
 
 
-def uncovered(target: "Target") -> list[str]:
-    """The target's types that no net has, leaving aside the nets that it cannot run."""
+def nets(target: "Target") -> Iterator[tuple[Path, Any]]:
+    """Those that the target can read and has the layers of."""
     from google.protobuf import text_format
 
-    covered = set(_types)
     for path in _nets:
         net = target.schema.message("NetParameter")()
         try:
             text_format.Parse(path.read_text(errors="replace"), net)
         except text_format.ParseError:
             continue
-        types = {layer.type for layer in net.layer}
-        covered |= types if types <= target.layer_types else set()
-    return sorted(target.layer_types - covered)
+        if {layer.type for layer in net.layer} <= target.layer_types:
+            yield path, net
+
+
+def uncovered(target: "Target") -> list[str]:
+    """The target's types that none of its nets has."""
+    covered = {layer.type for _, net in nets(target) for layer in net.layer}
+    return sorted(target.layer_types - covered - _types)

@@ -44,7 +44,9 @@ def _check_net(job: Job, path: Path, skip_unsupported: bool) -> None:
     if (other := "cpu-only" if job.device == "gpu" else "gpu-only") in excuses:
         job.skip(excuses[other])
     accumulates = needs.field("SolverParameter.iter_size").met(job.target)
-    subject = _subject(net, directives, path, 2 if accumulates and "one-pass" not in excuses else 1)
+    subject = subject_of(
+        net, directives, path, 2 if accumulates and "one-pass" not in excuses else 1
+    )
     engines = {"the GPU": subject}
     if job.target.cudnn and (plain := with_caffe_engine(net)) != net:
         engines = {"the CAFFE engine": replace(subject, net=plain), "cuDNN": subject}
@@ -98,7 +100,7 @@ def _read(job: Job, path: Path, skip_unsupported: bool) -> tuple[Any, Directives
         raise
 
 
-def _subject(net: Any, directives: Directives, path: Path, passes: int) -> Subject:
+def subject_of(net: Any, directives: Directives, path: Path, passes: int) -> Subject:
     backward = net.force_backward or any(layer.loss_weight for layer in net.layer)
     frozen = [
         layer.name for layer in net.layer if layer.param and not any(p.lr_mult for p in layer.param)

@@ -36,6 +36,9 @@ def _write(name, text):
 def _weights(net, plan):
     # type: (Any, dict[str, Any]) -> dict[str, Any]
     params = net.params
+    for layer, count in plan["counts"].items():
+        if count and len(params[layer]) != count:
+            raise ValueError("%s has %d blobs, expected %d" % (layer, len(params[layer]), count))
     return {name: params[layer][place] for name, (layer, place) in plan["weight_places"].items()}
 
 
@@ -52,17 +55,18 @@ def _fill(blobs, arrays, reshape=False):
         blob.data[...] = values
 
 
-def _pass(net, blobs, plan, inputs):
-    # type: (Any, Any, dict[str, Any], dict[str, Any]) -> dict[str, Any]
-    weights = _weights(net, plan)
+def _pass(net, plan, inputs):
+    # type: (Any, dict[str, Any], dict[str, Any]) -> dict[str, Any]
+    blobs, weights = net.blobs, _weights(net, plan)
     _fill(blobs, inputs, reshape=True)
-    _fill(weights, plan["weights"])
+    for name in plan["stale"]:  # the pass must replace it
+        blobs[name].diff[...] = 7
     for name, blob in weights.items():
         blob.diff[...] = unpack(plan["starts"][name]) if plan["starts"] else 0
     net._forward(0, len(net.layers) - 1)
     numbers = {"output " + name: pack(blobs[name].data) for name in plan["outputs"]}
-    for name, weight in plan["weighed"].items():  # a blob that has grown has lost its loss weight
-        blobs[name].diff[...] = weight
+    for name, pull in plan["pulls"].items():  # a blob that has grown has lost its loss weight
+        blobs[name].diff.flat = unpack(pull)  # of any size, for the pass before
     net._backward(len(net.layers) - 1, 0)
     for name in plan["gradients"]:
         numbers["gradient " + name] = pack((weights.get(name) or blobs[name]).diff)
@@ -71,22 +75,35 @@ def _pass(net, blobs, plan, inputs):
     return numbers
 
 
+def _reloaded(first, plan, phase):
+    # type: (Any, dict[str, Any], Any) -> Any
+    """A second net, which has the first one's weights."""
+    way, file = plan["reloads"], "net.weights"
+    if way == "prototxt":
+        return caffe.Net(_write("held.prototxt", plan["held"]), phase)
+    if plan["held"]:
+        with open(file, "wb") as out:
+            out.write(base64.b64decode(plan["held"]))
+    elif way != "share_with":
+        (first.save_hdf5 if way == "hdf5" else first.save)(file)
+    if way == "constructor":
+        return caffe.Net("net.prototxt", phase, weights=file)
+    net = caffe.Net("net.prototxt", phase)
+    net.share_with(first) if way == "share_with" else net.copy_from(file)
+    return net
+
+
 def run_net(plan):
     # type: (dict[str, Any]) -> dict[str, Any]
-    file, phase = _write("net.prototxt", plan["net"]), getattr(caffe, plan["phase"])
-    net = caffe.Net(file, phase)
-    blobs = net.blobs
-    if plan["before"]:
-        _pass(net, blobs, plan, plan["before"])
-    numbers = _pass(net, blobs, plan, plan["inputs"])
+    phase = getattr(caffe, plan["phase"])
+    net = caffe.Net(_write("net.prototxt", plan["net"]), phase)
+    for inputs in filter(None, [plan["before"], plan["inputs"]]):
+        _fill(_weights(net, plan), plan["weights"])
+        numbers = _pass(net, plan, inputs)
     if plan["reloads"]:
         _fill(_weights(net, plan), plan["weights"])
-        net.save("net.caffemodel")
-        net = caffe.Net(file, phase)
-        net.copy_from("net.caffemodel")
-        _fill(net.blobs, plan["inputs"], reshape=True)
-        net._forward(0, len(net.layers) - 1)
-        numbers.update(("reloaded output " + n, pack(net.blobs[n].data)) for n in plan["outputs"])
+        again = _pass(_reloaded(net, plan, phase), plan, plan["inputs"])
+        numbers.update(("reloaded " + name, values) for name, values in again.items())
     return numbers
 
 

@@ -7,7 +7,7 @@ from caffe_faults.catalogue.experiment.trial import scratch_job
 from caffe_faults.catalogue.recognition import faults_met
 from caffe_faults.layers.draws import Draw, Invalid
 from caffe_faults.parity.generated import reference
-from caffe_faults.parity.generated.batches import first_failure, prepare
+from caffe_faults.parity.generated.batches import failures, prepare
 from caffe_faults.parity.generated.generating import DEFINITIONS, FAMILIES, generate
 
 # They have no bottom, or no top, or no arithmetic of their own. Other cases check them.
@@ -87,7 +87,7 @@ def test_a_known_faults_condition_is_narrow(managed, catalogue, family, fault, d
     met = [x for x in drawn if any(any(faults_met(faults, s)) for s in x.scenes(device))]
     assert 0 < len(met) < len(drawn) / 3
     with scratch_job(target, device) as job:
-        failing = [each for each in met[:12] if first_failure(job, [each])]
+        failing = [each for each in met[:12] if any(failures(job, [each]))]
     assert len(failing) >= len(met[:12]) / 3
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...layers import every, scaffolding
 from ...layers.record import EMBEDDED, Draw, Invalid, LayerType, Operand, Shape
-from .nets import REGIMES, DrawnLayer, DrawnNet
+from .forms import FORMS
+from .nets import NO_TOP, REGIMES, RELOADS, WITH_TIES, DrawnLayer, DrawnNet
 from .reference import apply
 from .solvers import RULES, draw_solver
 
@@ -16,7 +17,7 @@ Resize = Callable[[Shape], Shape]
 Family = Callable[[Draw, Resize], DrawnNet]
 
 _MOST_ELEMENTS = 1500
-_LONGEST_SIDE = {1: 9, 2: 6, 3: 5, 4: 6, 5: 4}  # by the number of axes
+_LONGEST_SIDE = {0: 1, 1: 9, 2: 6, 3: 5, 4: 6, 5: 4}  # by the number of axes
 DEFINITIONS = {each.type: each for each in every() if each.is_defined}
 _ORDERED = [DEFINITIONS[name] for name in dict.fromkeys([*scaffolding.ORDER.split(), *DEFINITIONS])]
 _IN_PLACE = [each.type for each in _ORDERED if each.in_place and each.has_gradient]
@@ -47,7 +48,7 @@ def generate(family: Family, draw: Draw) -> DrawnNet:
 
 def _wiring(net: DrawnNet) -> tuple[object, ...]:
     layers = [replace(each, setup=replace(each.setup, inputs=())) for each in net.layers]
-    return layers, list(net.inputs), net.differentiated, net.objective
+    return layers, net.fed, net.differentiated, net.objective
 
 
 class _Builder:
@@ -55,6 +56,7 @@ class _Builder:
         self.draw = draw
         self.net = DrawnNet(seed=draw.between(0, 9999), phase=draw.pick("TRAIN", "TRAIN", "TEST"))
         self.graded: list[str] = []  # the blobs that may take a gradient back, in order
+        self.watching: Sequence[str] = ()  # the losses that have a weight of 0
         self.overwritable: str | None = None  # the newest blob, if a layer may be in place on it
 
     def add_input(self, blob: Operand) -> str:
@@ -63,20 +65,25 @@ class _Builder:
         return name
 
     def first_shape(self, axes: tuple[int, int], resize: Resize) -> Shape:
-        count = self.draw.between(*axes)
+        count = self.draw.deal("axes", *range(axes[0], axes[1] + 1))
+        long = self.draw.deal("long axes", *[count] * 6, 2, 0)  # the later ones have a side of 1
         sides = [
             self.draw.between(1, 3 if n == 0 < count - 1 else _LONGEST_SIDE[count])
-            for n in range(count)
+            for n in range(min(count, long))
         ]
-        return resize(tuple(sides))
+        return resize((*sides, *[1] * (count - len(sides)))) if count else ()
 
-    def add(self, definition: LayerType, bottom: str, in_place: bool = False) -> DrawnLayer:
+    def add(
+        self, definition: LayerType, bottom: str, in_place: bool = False, unnamed: bool = False
+    ) -> DrawnLayer:
         net, number = self.net, len(self.net.layers)
         if not definition.axes[0] <= len(net.shapes[bottom]) <= definition.axes[1]:
             raise Invalid
         setup = definition.setups(self.draw, net.shapes[bottom])
         bottoms = (bottom, *(self._operand(blob, bottom, in_place) for blob in setup.inputs))
         tops = [bottom] if in_place else [f"out{number}_{top}" for top in range(setup.tops)]
+        if unnamed and definition.role == "loss" and len(tops) == 1:
+            tops = [NO_TOP]
         weights = {f"w{number}_{place}": blob for place, blob in enumerate(setup.weights)}
         net.weights |= weights
         layer = DrawnLayer(
@@ -126,29 +133,70 @@ class _Builder:
             net.outputs += layer.tops
         for name in (name for name in net.outputs if name in self.graded):
             is_plain = not net.shapes[name] or net.layers[-1].definition.plain_sum
-            net.objective[name] = draw.pick(1.0, 0.5, -2.0) if is_plain else None
-        if net.objective and not net.solver:
-            graded = [name for name, blob in net.inputs.items() if blob.has_gradient]
-            net.differentiated = [name for name in graded if not draw.maybe(3)]
-            net.accumulates = bool(net.weights) and draw.maybe()
-        net.reloads = bool(net.weights) and draw.maybe(4)
+            weights = [0.0] if name in self.watching else [1.0, 0.5, -2.0]
+            net.objective[name] = draw.pick(*weights) if is_plain else None
+        net.form = net.form if self.watching else draw.deal("form", *FORMS, "layers")
+        if not net.solver:
+            self._ask_for_gradients()
+        if net.solver or (net.weights and draw.maybe(4)):
+            _set_multipliers(net, draw)
+        if net.weights:
+            net.reloads = "caffemodel" * draw.maybe(3) if net.solver else draw.deal("", *RELOADS)
+        if net.reloads == "share_with" and any(x.definition.recurrent for x in net.layers):
+            net.phase = "TEST"  # in the other, it meets a known fault that no condition can see
         return net
+
+    def _ask_for_gradients(self) -> None:
+        net, draw = self.net, self.draw
+        graded = [name for name, blob in net.inputs.items() if blob.has_gradient]
+        # The layer that would go below an input is newer than `layers`, and needs an axis.
+        takes_weights = net.form != "layers" and all(net.shapes[name] for name in graded)
+        is_forced = draw.maybe(4) or not (takes_weights and net.objective)
+        if (
+            is_forced
+            and not self.watching
+            and all(self._may_be_forced(layer) for layer in net.layers)
+        ):
+            net.asks, net.differentiated = "force_backward", graded
+        elif net.objective and takes_weights:
+            net.differentiated = [name for name in graded if not draw.maybe(3)]
+            learns = len(net.layers) == 1 and any(blob.graded for blob in net.weights.values())
+            net.asks = "propagate_down" if learns and draw.maybe(3) else "weights"
+        net.accumulates = bool(net.objective and net.weights) and draw.maybe()
+
+    def _may_be_forced(self, layer: DrawnLayer) -> bool:
+        """Other layers abort when they are asked for a gradient that they do not have."""
+        inputs = (self.net.inputs[name] for name in layer.bottoms if name in self.net.inputs)
+        is_loss = layer.definition.role == "loss"
+        fits = all(blob.has_gradient or (is_loss and blob.is_discrete) for blob in inputs)
+        return fits and bool(layer.graded_tops or not layer.tops)
 
 
 def _stand_in(blob: Operand) -> object:
     steps = np.arange(1.0, prod(blob.shape) + 1).reshape(blob.shape)
+    if blob.only is not None:
+        return 0 * steps + blob.only
     return 0 * steps + (blob.classes > 1) if blob.kind == "label" else steps / (steps.size + 1)
 
 
 def alone(definition: LayerType) -> Family:
     def one_layer(draw: Draw, resize: Resize) -> DrawnNet:
         builder = _Builder(draw)
-        regimes = [name for name in REGIMES if definition.ties or name not in ("zeros", "tied")]
-        builder.net.regime = draw.pick("ordinary", *regimes)
+        regimes = [name for name in REGIMES if definition.ties or name not in WITH_TIES]
+        builder.net.regime = draw.deal(
+            "regime", "ordinary", "ordinary", *regimes, *definition.hard_values
+        )
         shape = builder.first_shape(definition.axes, resize)
-        shape = (definition.first_side or shape[0], *shape[1:])
+        shape = (definition.first_side, *shape[1:]) if definition.first_side else shape
         bottom = builder.add_input(Operand(shape, definition.first, EMBEDDED))
-        builder.add(definition, bottom, in_place=definition.in_place and draw.maybe(3))
+        if definition.role in ("loss", "metric") and draw.deal(
+            "watches", False, False, False, True
+        ):
+            # It must leave alone the gradient that another layer gives its input.
+            builder.add(DEFINITIONS[scaffolding.PLAIN], bottom)
+            builder.watching = builder.add(definition, bottom).tops
+            return builder.finish()
+        builder.add(definition, bottom, definition.in_place and draw.maybe(3), draw.maybe(4))
         return builder.finish()
 
     return one_layer
@@ -165,7 +213,6 @@ def solved(kind: str) -> Family:
         builder = _Builder(draw)
         builder.net.phase, builder.net.solver = "TRAIN", draw_solver(draw, kind)
         _grow(builder, resize, scaffolding.UNDER_A_SOLVER)
-        _set_multipliers(builder.net, draw)
         if not builder.net.weights:
             raise Invalid
         return builder.finish()
@@ -202,8 +249,14 @@ def _grow(builder: _Builder, resize: Resize, types: Sequence[str]) -> None:
 
 
 def _set_multipliers(net: DrawnNet, draw: Draw) -> None:
-    options = dict(lr_mult=(2.0, 0.0, 0.5), decay_mult=(0.0, 2.0))
-    specs = {name: draw.some(**options) for name in net.weights}
+    """Statistics may be given only a rate of 0, and a weight that has it gets no gradient."""
+    options = dict(lr_mult=(2.0, 0.0, 0.5, 0.0, -1.0), decay_mult=(0.0, 2.0))
+    frozen = {"lr_mult": 0.0}
+    specs = {n: draw.some(**options) if blob.graded else frozen for n, blob in net.weights.items()}
+    for name in (name for name, spec in specs.items() if spec.get("lr_mult") == 0):
+        net.weights[name] = net.weights[name]._replace(graded=False)
+    if net.asks == "propagate_down" and not any(blob.graded for blob in net.weights.values()):
+        net.asks = "weights"
     net.layers = [replace(x, specs=tuple(specs[name] for name in x.weights)) for x in net.layers]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,8 +17,19 @@ REGIMES = {
     "tiny": lambda even: 1e-3 * even,
     "zeros": lambda even: 2 * even * (np.abs(even * 1000) % 1 > 0.5),
     "tied": lambda even: np.round(2 * even),
+    "all-zero": lambda even: 0 * even,
+    "constant": lambda even: 0 * even + np.round(2 * even.flat[0], 1),
+    "negative": lambda even: 30 * (even - 1),
+    "huge": lambda even: 2000 * even,
+    "far-from-zero": lambda even: 1000 + even,
+    "zero-weight": lambda even: 2 * even,
 }
-_SINCE_1_0 = "InfogainLossParameter.axis"
+WITH_TIES = ("zeros", "tied", "all-zero", "constant")
+# How a second net gets the weights. In a prototxt, each layer type takes them in its own code.
+RELOADS = ["", "caffemodel", "constructor", "share_with", "hdf5", "doubles", "old caffemodel"]
+RELOADS += ["prototxt"] * 4
+NO_TOP = "(automatic)"  # Caffe's name for that of a loss layer which names none
+SINCE_1_0 = "InfogainLossParameter.axis"
 
 
 class Unsupported(Exception):
@@ -53,7 +64,10 @@ class DrawnNet:
     outputs: list[str] = field(default_factory=list)  # the blobs that are compared
     objective: dict[str, float | None] = field(default_factory=dict)  # a loss weight, or shares
     accumulates: bool = False  # the weights' gradients do not start at zero
-    reloads: bool = False  # it is saved, and loaded into a new net; or resumed from a snapshot
+    reloads: str = ""  # one of RELOADS. Under a solver, it is resumed from a snapshot
+    form: str = "input_shape"  # one of forms.FORMS
+    # What makes Caffe compute the inputs' gradients: layers with weights below them, or a setting.
+    asks: Literal["weights", "force_backward", "propagate_down"] = "weights"
     solver: dict[str, Any] | None = None
     before: "DrawnNet | None" = None  # the same layers, on which a pass is made first
 
@@ -71,20 +85,31 @@ class DrawnNet:
         """Those whose elements each count for a random share of the objective."""
         return [name for name, weight in self.objective.items() if weight is None]
 
+    @property
+    def fed(self) -> dict[str, str]:
+        """For each input blob of its message, the name of its values."""
+        below = self.differentiated if self.asks == "weights" else ()
+        shares = self.shared_outputs if self.asks != "force_backward" else ()
+        fed = {f"{name}_in" if name in below else name: name for name in self.inputs}
+        return fed | {f"{name}_share": f"{name}_share" for name in shares}
+
     def message(self, schema: Schema, types: frozenset[str]) -> Any:
         """Raises Unsupported."""
-        has_five_axes = any(len(shape) > 4 for shape in self.shapes.values())
-        is_recent = has_five_axes or any(layer.setup.recent for layer in self.layers)
+        is_recent = any(len(shape) > 4 for shape in self.shapes.values())
+        is_recent |= not all(blob.shape for blob in self.inputs.values())
+        is_recent |= self.asks == "propagate_down" or any(x.setup.recent for x in self.layers)
+        is_recent |= any(spec.get("lr_mult", 0) < 0 for x in self.layers for spec in x.specs)
         # Until mid-2015 each sharer kept its own gradient, and the update added them.
         is_shared = sum(len(layer.weights) for layer in self.layers) > len(self.weights)
-        if (is_recent or (is_shared and not self.solver)) and not schema.has_field(_SINCE_1_0):
+        if (is_recent or (is_shared and not self.solver)) and not schema.has_field(SINCE_1_0):
             raise Unsupported("what came with Caffe 1.0")
-        net = schema.message("NetParameter")()
-        shapes = {name: blob.shape for name, blob in self.inputs.items()}
-        shapes |= {f"{name}_share": self.shapes[name] for name in self.shared_outputs}
-        for name, shape in shapes.items():
-            net.input.append(f"{name}_in" if name in self.differentiated else name)
-            net.input_shape.add(dim=shape)
+        for needed in filter(None, (layer.setup.needs for layer in self.layers)):
+            if not schema.has_field(needed):
+                raise Unsupported(needed)
+        net = schema.message("NetParameter")(force_backward=self.asks == "force_backward" or None)
+        for blob, name in self.fed.items():
+            net.input.append(blob)
+            net.input_shape.add(dim=self.shapes[name.removesuffix("_share")])
         try:
             for fields in self._layers(schema, types):
                 if fields["type"] not in types:
@@ -95,7 +120,7 @@ class DrawnNet:
         return net
 
     def _layers(self, schema: Schema, types: frozenset[str]) -> Iterator[dict[str, Any]]:
-        for name in self.differentiated:
+        for name in self.differentiated if self.asks == "weights" else ():
             below = scaffolding.learning_identity(f"{name}_in", name, any_axes=True)
             if below["type"] not in types and 2 <= len(self.shapes[name]) <= 4:
                 below = scaffolding.learning_identity(f"{name}_in", name)
@@ -103,15 +128,18 @@ class DrawnNet:
         named = [name for layer in self.layers for name in layer.weights]
         for number, layer in enumerate(self.layers):
             fields: dict[str, Any] = {"name": layer.name, "type": layer.definition.type}
-            fields |= {"bottom": layer.bottoms, "top": layer.tops, **_settings(layer, schema)}
+            tops = [top for top in layer.tops if top != NO_TOP]
+            fields |= {"bottom": layer.bottoms, "top": tops, **_settings(layer, schema)}
+            if self.asks == "propagate_down":
+                fields["propagate_down"] = [name in self.differentiated for name in layer.bottoms]
             pairs = zip(layer.weights, layer.specs or [{}] * len(layer.weights), strict=True)
             specs = [spec | ({"name": n} if named.count(n) > 1 else {}) for n, spec in pairs]
             fields["param"] = specs if any(specs) else []
             is_last = not any({*later.tops} & {*layer.tops} for later in self.layers[number + 1 :])
-            if is_last and any(self.objective.get(top) for top in layer.tops):
+            if is_last and any(self.objective.get(top) is not None for top in layer.tops):
                 fields["loss_weight"] = [self.objective.get(top) or 0 for top in layer.tops]
             yield fields
-        for name in self.shared_outputs:
+        for name in self.shared_outputs if self.asks != "force_backward" else ():
             weighed = scaffolding.product([name, f"{name}_share"], f"{name}_weighed")
             yield weighed | {"name": f"weigh_{name}", "loss_weight": [1]}
 
@@ -134,11 +162,14 @@ def _settings(layer: DrawnLayer, schema: Schema) -> dict[str, dict[str, Any]]:
 
 def _values(random: Any, blob: Operand, regime: str) -> Array:
     even = random.uniform(-1, 1, blob.shape)
+    if blob.only is not None:
+        return 0 * even + blob.only
     if blob.kind == "real":
         return REGIMES[regime](even)
     if blob.is_discrete:
         labels = np.floor((even + 1) / 2 * blob.classes)
         labels[:1] *= blob.kind == "label"  # every sequence starts afresh
         return labels
-    kinds = {"weight": 0.7 * even, "positive": 1 + even / 2, "probability": 0.5 + 0.45 * even}
+    kinds = {"positive": 1 + even / 2, "probability": 0.5 + 0.45 * even}
+    kinds["weight"] = 0.7 * even * (regime != "zero-weight")
     return kinds[blob.kind]

@@ -50,7 +50,7 @@ def _pass(net: DrawnNet, values: Numbers, wanted: list[str]) -> Numbers:
             tops = apply(layer, blobs if layer.graded_tops else plain, net.phase)
             blobs.update(zip(layer.tops, (top.astype(precision) for top in tops), strict=True))
         numbers.update({f"output {name}": getval(blobs[name]) for name in net.outputs})
-        shares = {name: weight or values[f"{name}_share"] for name, weight in net.objective.items()}
+        shares = {n: values.get(f"{n}_share", weight) for n, weight in net.objective.items()}
         total = sum(anp.sum(share * blobs[name]) for name, share in shares.items())
         return total + sum(0 * anp.sum(each) for each in traced)  # some may lead to no output
 
@@ -86,12 +86,21 @@ def expected(net: DrawnNet, values: Numbers) -> Numbers:
         numbers = _pass(net, values, net.differentiated + learning)
         for name in learning if net.accumulates else ():
             numbers[f"gradient {name}"] = numbers[f"gradient {name}"] + values[f"{name}_start"]
-    if not all((np.abs(each) < _LARGEST).all() for each in numbers.values()):
-        raise Invalid
     # A pass leaves its inputs alone, and its weights too unless they are statistics.
     unchanged = {f"input {name}": values[name] for name in net.inputs}
     unchanged |= {f"weights {name}": values[name] for name in net.weights}
-    return unchanged | {name: np.asarray(each, float) for name, each in numbers.items()}
+    return unchanged | {name: np.asarray(each, float) for name, each in _usable(numbers).items()}
+
+
+def forward(net: DrawnNet, values: Numbers) -> Numbers:
+    """The outputs alone. Raises Invalid, as `expected` does."""
+    return _usable(_pass(net, values, []))
+
+
+def _usable(numbers: Numbers) -> Numbers:
+    if not all((np.abs(each) < _LARGEST).all() for each in numbers.values()):
+        raise Invalid
+    return numbers
 
 
 def allowed(net: DrawnNet, values: Numbers, right: Numbers, thorough: bool) -> Numbers:

@@ -1,0 +1,36 @@
+"""Filter's backward pass finds the size of a sample by dividing by how many were selected."""
+
+from caffe_faults import Fault, Met, Recorded, Source, needs
+from caffe_faults.nets.layers import inputs, layer
+
+
+def condition(scene):
+    for each in scene.of_type("Filter") if scene.trains else ():
+        if 0 in scene.shapes.get(each.top[0], ()) and scene.learns_below(each):
+            yield Met(each)
+
+
+fault = Fault(
+    id="filter-selects-nothing",
+    title="Filter crashes in the backward pass when it selects no sample",
+    family="caffe-bugs",
+    source=Source("FilterLayer::Backward_cpu, src/caffe/layers/filter_layer.cpp"),
+    record=Recorded("nothing selected"),
+    needs=[needs.layer("Filter")],
+    condition=condition,
+)
+
+
+@fault.case(trigger=dict(selected=[0, 0]), fixes={"keep-one": dict(selected=[0, 1])})
+def batch(job, selected):
+    shift = layer("shifted", "PReLU", "data")
+    choose = layer("kept", "Filter", ("shifted", "selector"), body="loss_weight: 1")
+    job.net(inputs(data=(2, 1), selector=(2,)), shift, choose)
+    run = job.python(f"""
+        net = caffe.Net("net.prototxt", caffe.TRAIN)
+        net.blobs["selector"].data[...] = {selected}
+        net.forward()
+        net.backward()
+        report(gradient=net.blobs["shifted"].diff.ravel())
+    """)
+    job.expect_close(run["gradient"], selected, "the gradient")
