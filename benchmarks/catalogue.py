@@ -1,10 +1,12 @@
-"""Measures the catalogue's speed on the default build. Run it on an idle machine."""
+"""Measures the catalogue's speed. Run it on an idle machine."""
 
 import statistics
 import subprocess
 import sys
 import time
 from collections import Counter
+
+from timing import children_cpu_seconds
 
 from caffe_faults.catalogue.experiment.outcome import perform
 from caffe_faults.catalogue.experiment.trial import scratch_job
@@ -17,6 +19,7 @@ FIELD_REPORTS = (
     "crop-too-small or detectnet or oom-kill or label-out-of-range or solver-has-no-update "
     "or snapshot-disk-full"
 )
+TARGET_SECONDS = {"emulated-gpu": 45, "conda": 25}
 FORWARD = "caffe.Net('net.prototxt', caffe.TEST).forward()"
 BARE_FORK = """
 import os, sys, time
@@ -36,15 +39,17 @@ def conda(cold: bool = False) -> Target:
     return open_target(TargetRequest("conda", "conda"), TargetOptions(cold=cold))
 
 
-def wall_seconds(*arguments: str) -> float:
+def timed(build: str, *arguments: str) -> str:
     """The median of three whole commands, start-up included."""
+    command = [sys.executable, "-m", "caffe_faults"]
+    subprocess.run([*command, "build", build], check=True, stdout=subprocess.DEVNULL)
+    command += ["run", "--caffe", build, *arguments]
     times = []
     for _ in range(3):
-        began = time.monotonic()
-        command = [sys.executable, "-m", "caffe_faults", "run", "--caffe", "conda", *arguments]
+        began, cpu = time.monotonic(), children_cpu_seconds()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        times.append(time.monotonic() - began)
-    return statistics.median(times)
+        times.append((time.monotonic() - began, children_cpu_seconds() - cpu))
+    return "{:.1f} s, {:.1f} CPU-s".format(*sorted(times)[1])
 
 
 def profile(cold: bool) -> tuple[Counter[str], Counter[str]]:
@@ -82,12 +87,13 @@ def one_run(repeats: int = 200) -> tuple[float, float]:
 
 
 def main() -> None:
+    for build, most in TARGET_SECONDS.items():
+        print(f"Catalogue on {build}, 2 workers: {timed(build, '-n2')} (< {most} s)", flush=True)
     ours, bare = one_run()
     print(
         f"One run: {ours * 1e3:.1f} ms; bare fork {bare * 1e3:.1f} ms; {ours / bare:.2f}x (<= 2x)"
     )
-    print(f"Field reports: {wall_seconds('-k', FIELD_REPORTS):.1f} s (< 15 s)")
-    print(f"Catalogue: {wall_seconds():.1f} s; with -n 2: {wall_seconds('-n', '2'):.1f} s (< 30 s)")
+    print(f"Field reports: {timed('conda', '-k', FIELD_REPORTS)} (< 15 s)")
     (warm, counts), (cold, _) = profile(cold=False), profile(cold=True)
     print(
         f"{counts['pycaffe']} pycaffe runs: {warm['pycaffe']:.1f} s; "

@@ -122,6 +122,10 @@ RUN: Options = {
     "--artifacts": place("DIR", "keep the folders of failed runs here", OutputFolder),
     "--baseline": place("FILE", "compare with this baseline or report; a regression fails"),
     "--save-baseline": place("FILE", "write a small, stable baseline to commit", OutputFile),
+    "--changed-since": {
+        "metavar": "REV",
+        "help": "run only the cases that the tree's changes since this git revision can affect",
+    },
     "--bisect": _flag("exit as `git bisect run` expects: 0 good, 1 bad, 125 cannot be tested"),
     **JSON,
     **HTML,

@@ -1,10 +1,10 @@
 """Opens the targets, and makes an item of each fault x variant x form x target x device."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -19,6 +19,9 @@ from ..targets.target import Target, open_target
 from .items import CaseItem, Planned, declared_only_form
 from .news import News
 from .settings import Settings
+
+if TYPE_CHECKING:
+    from .selection import Scope
 
 
 def open_for_session(config: pytest.Config, settings: Settings, crashes: list[str]) -> list[Target]:
@@ -64,25 +67,38 @@ class Collection:
         self.files = set(files)
         self.news = News()
         self.targets: list[Target | None] = []  # None when only collecting
+        self.scopes: list[Scope] = []  # for --changed-since
 
     def pytest_sessionstart(self) -> None:
         if self.config.option.collectonly:
             self.targets = [None] * len(self.settings.requests)
             return
+        from .selection import Scope, require_revision  # slow, and of no use to a controller
+
         machine = getattr(self.config, "workerinput", {}).get("caffe_faults_machine")
-        blamed = self.news.unusable
         try:
+            blamed = self.news.refused
+            require_revision(self.settings)
+            blamed = self.news.unusable
             targets = open_for_session(self.config, self.settings, self.news.crashes)
             blamed = self.news.refused
             # Where some targets run Python 2, --old-cv2 is meant for those alone.
             for target in list(filter(takes_old_cv2, targets)) or targets:
                 given_old_cv2(target)
+            if self.settings.changed_since:
+                self.scopes = [Scope(target, self.settings, self._outputs) for target in targets]
         except CannotRun as error:
             blamed.append((f"On {machine}: " if machine else "") + refusal_text(error))
             return
         for target in targets:
             target.label += f"@{machine}" if machine else ""
             self.targets.append(target)
+
+    @property
+    def _outputs(self) -> list[Path]:
+        ours, junit = self.settings, self.config.getoption("xmlpath", None)
+        given = (ours.json, ours.html, ours.artifacts, ours.save_baseline, junit)
+        return [Path(path).resolve() for path in given if path]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Any:
@@ -93,16 +109,20 @@ class Collection:
         nodeid = visible(f"{file_path.parent.name}/{file_path.name}")
         return [CaseFile.from_parent(parent, path=file_path, nodeid=nodeid, collection=self)]
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        unwanted = [
-            item
-            for item in items
-            if isinstance(item, CaseItem) and self.settings.device not in ("all", item.plan.device)
-        ]
-        self.pytest_deselected(unwanted)
-        left_out = set(unwanted)
-        items[:] = [item for item in items if item not in left_out]
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Any:
+        self._keep(items, lambda plan: self.settings.device in ("all", plan.device))
+        yield  # to -k
+        for scope in self.scopes:
+            self.news.unaffected += self._keep(items, scope.selects)
+            self.news.selection.append(scope.account)
+
+    def _keep(self, items: list[pytest.Item], wanted: Callable[[Planned], bool]) -> list[str]:
+        """Returns the names of the cases that it leaves out."""
+        unwanted = {item for item in items if isinstance(item, CaseItem) and not wanted(item.plan)}
+        self.pytest_deselected(list(unwanted))
+        items[:] = [item for item in items if item not in unwanted]
+        return [item.plan.name for item in unwanted]
 
     def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
         self.news.deselected += [item.plan.name for item in items if isinstance(item, CaseItem)]

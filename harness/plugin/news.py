@@ -10,3 +10,5 @@ class News:
     lost: list[str] = field(default_factory=list)  # workers that died
     crashes: list[str] = field(default_factory=list)  # of probes
     deselected: list[str] = field(default_factory=list)  # case names
+    selection: list[str] = field(default_factory=list)  # what --changed-since chose, and why
+    unaffected: list[str] = field(default_factory=list)  # the cases that it left out

@@ -114,7 +114,7 @@ class Reporting:
         self._tell_pytest(session.config)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self.report.results:
+        if self.report.results or self.report.unaffected:
             console, report = make_console(colour=terminalreporter.hasmarkup), self._with_errors
             # Under `run`, -v is pytest's -q.
             least = -1 if terminalreporter.config.pluginmanager.has_plugin(RUN) else 1
@@ -159,7 +159,9 @@ class Reporting:
             report.complete = False
         report.problems += dict.fromkeys([*self.news.lost, *self.news.crashes])
         report.problems += self._unmet_gpu_requirement()
-        if not (self.errors or report.problems or any(result.ran for result in report.results)):
+        report.selection = list(dict.fromkeys(self.news.selection))
+        report.unaffected = bool(self.news.unaffected and report.complete and not report.results)
+        if report.exit_status == 2 and not (self.errors or report.problems):
             why = "every selected case was skipped" if report.results else "no case was selected"
             self.errors.append(f"Nothing ran: {why}. `caffe-faults list` shows the ids for -k.")
 
@@ -179,7 +181,7 @@ class Reporting:
 
     def _save_baseline(self) -> None:
         path = self.settings.save_baseline
-        if path and self.earlier:
+        if path and self.earlier and not self.report.unaffected:
             if self.errors or self.report.problems:
                 raise CannotRun(f"{path} was not written: the run is incomplete.")
             save_baseline(updated(self.earlier, self.report), path)
@@ -208,6 +210,8 @@ class Reporting:
 
     def _exit_status(self, session: pytest.Session, pytest_status: int) -> int:
         regressed = has_regression(self.changes or [])
+        if self.report.unaffected and pytest_status == pytest.ExitCode.NO_TESTS_COLLECTED:
+            pytest_status = pytest.ExitCode.OK
         if not self.settings.bisect:
             if self.errors or pytest_status > pytest.ExitCode.INTERRUPTED:
                 return 2

@@ -22,6 +22,8 @@ class Settings(Namespace):
     artifacts: Path | None
     baseline: Path | None
     save_baseline: Path | None
+    changed_since: str | None
+    cases: list[Path] | None
     json: Path | None
     html: Path | None
     is_fleet: bool  # its workers were named with --tx
@@ -32,6 +34,8 @@ def read_settings(config: pytest.Config, has_cases: bool = True) -> Settings:
     args.has_cases = has_cases
     if not args.caffe and (args.baseline or args.save_baseline or args.bisect):
         raise CannotRun("A baseline or a bisect needs a named target. Give --caffe.")
+    if args.changed_since == "":
+        raise CannotRun("--changed-since is empty. Give a commit, a branch or a tag.")
     if args.require_gpu and args.device == "cpu":
         raise CannotRun("--require-gpu cannot be met with --device cpu. Drop one of them.")
     args.strict |= bool(config.getoption("strict", False))  # pytest has one too

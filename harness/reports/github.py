@@ -55,7 +55,7 @@ def write_job_summary(report: RunReport, changes: Sequence[Change] | None = None
         return
     body = Element("div")
     add(body, "h3", f"caffe-faults: {headline(report, changes).text}")
-    for text in [gpu_use(report), *report.problems]:
+    for text in [gpu_use(report), *report.selection, *report.problems]:
         add(body, "p", text)
     _add_troubles(body, "Failures", troubles(report, changes))
     _add_troubles(body, "Known failures", of_results(report.known_failures))

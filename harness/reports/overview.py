@@ -33,6 +33,8 @@ class Skip(NamedTuple):
 
 def headline(report: RunReport, changes: Sequence[Change] | None = None) -> Headline:
     ran = [result for result in report.results if result.ran]
+    if report.unaffected and not report.problems:
+        return Headline("passed", "Nothing was run: the changes affect no case")
     if not ran:
         return Headline("failed", "Nothing ran")
     regressions = sum(change.kind == "regression" for change in changes or ())

@@ -97,6 +97,8 @@ class RunReport:
     strict: bool = False
     complete: bool = True  # whether every selected case was reached, on every target
     about: dict[str, dict[str, str]] = field(default_factory=dict)  # each fault's title and section
+    selection: list[str] = field(default_factory=list)  # what --changed-since chose, and why
+    unaffected: bool = False  # it chose nothing, which is a success
 
     def title_of(self, fault: str) -> str:
         return self.about.get(fault, {}).get("title", "")
@@ -115,6 +117,6 @@ class RunReport:
 
     @property
     def exit_status(self) -> int:
-        if not any(result.ran for result in self.results):
+        if not (self.unaffected or any(result.ran for result in self.results)):
             return 2
         return 1 if self.failures or self.problems or not self.complete else 0

@@ -42,7 +42,8 @@ def print_summary(
     printer.surroundings(report)
     printer.bugs(report)
     verdict = headline(report, changes)
-    printer.whole([plain(totals(report))])
+    printer.whole(map(plain, report.selection))
+    printer.whole([plain(totals(report))] if report.results else [])
     if report.failures:
         printer.whole([Text(_BASELINE_ADVICE, "dim")])
     if printer.shortened:

@@ -73,7 +73,7 @@ def compile_our_modules():
         # type: (Any, Any, Any, *Any, **Any) -> Any
         if not (isinstance(source, bytes) and source in compiled):
             return anew(loader, source, path, *more, **options)
-        _imp._fix_co_filename(compiled[source], str(path))
+        _imp._fix_co_filename(compiled[source], str(path))  # type: ignore[attr-defined]
         return compiled.pop(source)
 
     SourceFileLoader.source_to_code = source_to_code  # type: ignore[assignment,method-assign]

@@ -11,9 +11,8 @@ from ..builds.recipe.sources import Sources
 _CODE = (".h", ".hpp", ".cuh", ".cpp", ".cc", ".cu")
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _CLASS = re.compile(r"\bclass\s+(\w+)(?:\s+final)?\s*(?::([^;{()]*))?\{")
-_REGISTERED = re.compile(r"^\s*REGISTER_LAYER_\w+\(\s*(\w+)\s*(?:,\s*(\w+)\s*)?\)", re.MULTILINE)
+REGISTERED = re.compile(r"^\s*REGISTER_LAYER_\w+\(\s*(\w+)\s*(?:,\s*(\w+)\s*)?\)", re.MULTILINE)
 _INSTANTIATED = re.compile(r"\bINSTANTIATE_\w+\(\s*(\w+)")
-_EMBEDDED = re.compile(r'set_type\(\s*"(\w+)"')
 _TEMPLATE = r"(?:<[^<>;(){}]*>)?"
 _BODY_FOLLOWS = r"\s*\((?:[^();{}]|\([^();{}]*\))*\)\s*(?:(?:const|override)\s*)*\{"
 _METHOD = re.compile(rf"\b(\w+){_TEMPLATE}\s*::\s*\w+{_BODY_FOLLOWS}")
@@ -26,29 +25,9 @@ class SourceMap:
             self._sources.add_folder(tree / folder, folder, (*_CODE, ".py"))
         self.files = sorted(path for path in self._sources.files if "/test/" not in path)
 
-    def types_affected_by(self, path: str) -> set[str]:
-        """The layer types that a change to it can alter. None at all if it may alter more.
-
-        They are its own, and those that derive from, include or embed one of them.
-        """
-        layers = {name: self._class_files[name] for name in self._bases if self._is_layer(name)}
-        classes = {name for name, files in layers.items() if path in files}
-        while True:
-            files = {file for name in classes for file in layers[name]}
-            types = {kind for kind, made in self._type_classes.items() if classes & {*made}}
-            users = {file for file, used in self._includes.items() if used & files}
-            users |= {file for file, text in self._code.items() if types & _embedded_in(text)}
-            reached = {name for name in layers if users & {*layers[name]}}
-            if reached <= classes:
-                break
-            classes |= reached
-        others = (file for file in users - files if file.startswith("src/"))
-        shared = any(self._includes[f] & files and f not in self._factories for f in others)
-        return set() if shared else types
-
     def classes_of(self, layer_type: str) -> list[str]:
         """One for each engine, in the order in which its factory names them."""
-        return self._type_classes.get(layer_type, [])
+        return self.type_classes.get(layer_type, [])
 
     def file_of(self, class_name: str) -> str | None:
         """Its .cpp file, where it has one."""
@@ -59,7 +38,7 @@ class SourceMap:
         """The file and line of a free function, or of a method, which may be inherited."""
         name = re.escape(function) + _TEMPLATE + _BODY_FOLLOWS
         if not class_name:
-            return self._find(rf"(?<![\w:]){name}", function, self._code)
+            return self._find(rf"(?<![\w:]){name}", function, self.code)
         for each in self._lineage(class_name):
             files = self._class_files.get(each, ())
             outside = rf"\b{each}{_TEMPLATE}\s*::\s*{name}"
@@ -70,7 +49,7 @@ class SourceMap:
 
     def _find(self, pattern: str, word: str, files: Iterable[str]) -> tuple[str, int] | None:
         for file in files:
-            text = self._code[file]
+            text = self.code[file]
             if word in text and (found := re.search(pattern, text, re.DOTALL)):
                 return file, text.count("\n", 0, found.start(found.lastgroup or 0)) + 1
         return None
@@ -81,57 +60,49 @@ class SourceMap:
             names += [base for base in self._bases.get(name, ()) if base not in names]
         return names
 
-    def _is_layer(self, class_name: str) -> bool:
+    def is_layer(self, class_name: str) -> bool:
         return "Layer" in self._lineage(class_name)[1:]
 
     @cached_property
-    def _code(self) -> dict[str, str]:
-        """Without comments, and with every line where it was."""
-
-        def kept(found: re.Match[str]) -> str:
-            return found[1] or "\n" * found[0].count("\n")
-
+    def code(self) -> dict[str, str]:
         return {
-            path: _STRING_OR_COMMENT.sub(kept, self._sources.files[path].decode(errors="replace"))
+            path: without_comments(self._sources.files[path].decode(errors="replace"))
             for path in self.files
             if path.endswith(_CODE)
         }
 
     @cached_property
-    def _includes(self) -> dict[str, set[str]]:
-        return {path: self._sources.closure([path], ("include", "src")) for path in self._code}
+    def includes(self) -> dict[str, set[str]]:
+        return {path: self._sources.closure([path], ("include", "src")) for path in self.code}
 
     @cached_property
     def _bases(self) -> dict[str, list[str]]:
         return {
             name: re.findall(r"(\w+)\s*(?:,|$)", re.sub("<.*?>+", "", bases))
-            for text in self._code.values()
+            for text in self.code.values()
             for name, bases in _CLASS.findall(text)
         }
 
     @cached_property
     def _class_files(self) -> dict[str, list[str]]:
         files = defaultdict(list)
-        for path, text in self._code.items():
+        for path, text in self.code.items():
             declared = (name for name, _ in _CLASS.findall(text))
             for name in {*declared, *_METHOD.findall(text), *_INSTANTIATED.findall(text)}:
                 files[name].append(path)
         return dict(files)
 
     @cached_property
-    def _factories(self) -> set[str]:
-        return {path for path, text in self._code.items() if _REGISTERED.search(text)}
-
-    @cached_property
-    def _type_classes(self) -> dict[str, list[str]]:
+    def type_classes(self) -> dict[str, list[str]]:
         classes = {}
-        for text in self._code.values():
-            for kind, maker in _REGISTERED.findall(text):
+        for text in self.code.values():
+            for kind, maker in REGISTERED.findall(text):
                 body = maker and re.search(rf"\b{maker}{_BODY_FOLLOWS}.*?\n\}}", text, re.DOTALL)
                 words = re.findall(r"\w+", body[0]) if body else [f"{kind}Layer", maker]
-                classes[kind] = list(filter(self._is_layer, dict.fromkeys(words)))
+                classes[kind] = list(filter(self.is_layer, dict.fromkeys(words)))
         return classes
 
 
-def _embedded_in(text: str) -> set[str]:
-    return set(_EMBEDDED.findall(text))
+def without_comments(text: str) -> str:
+    """Every line stays where it was."""
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)

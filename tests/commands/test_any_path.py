@@ -65,7 +65,16 @@ INPUTS = {
 }
 POSITIONAL_INPUTS = {"path", "old", "new", "files", "tree"}
 COMMAND_LINES = {"words"}  # these have a test of their own
-NOT_PATHS = {"id", "name", "--cuda-arch", "--gpu", "--stage", "--sigint_effect", "--sighup_effect"}
+NOT_PATHS = {
+    "id",
+    "name",
+    "--cuda-arch",
+    "--changed-since",
+    "--gpu",
+    "--stage",
+    "--sigint_effect",
+    "--sighup_effect",
+}
 NOT_PATHS |= {"--define", "--only", "--skip"}
 PYTESTS_OUTPUTS = ["--junitxml=", "--log-file=", "--debug=", "-olog_file=", "--basetemp="]
 BAD_PLACES = [

@@ -2,6 +2,7 @@
 
 import pytest
 
+from caffe_faults.targets.dependence import Dependence
 from caffe_faults.targets.source_map import SourceMap
 
 FILES = {
@@ -19,6 +20,7 @@ void GainLayer<Dtype>::Forward_cpu(
 }""",
     "src/caffe/boost.cpp": """#include "caffe/gain.hpp"
 class LouderLayer : public GainLayer<Dtype> {
+  int type();
 };
 REGISTER_LAYER_CLASS(Louder);""",
     "src/caffe/chain.cpp": """class ChainLayer : public Layer<Dtype> {
@@ -44,10 +46,18 @@ def mapped(tmp_path):
     return of
 
 
+def affected(sources, path, old="", new=""):
+    """By a change that put `new` in place of `old`."""
+    now = sources.code.get(path, "")
+    assert new in now
+    return Dependence(sources).types_affected_by(path, now.replace(new, old, 1))
+
+
 @pytest.mark.parametrize(
     ("path", "types"),
     [
         ("src/caffe/gain.cpp", {"Gain", "Louder", "Chain"}),
+        ("include/caffe/gain.hpp", {"Gain", "Louder", "Chain"}),
         ("src/caffe/boost.cpp", {"Louder", "Chain"}),
         ("src/caffe/chain.cpp", {"Chain"}),
         ("src/caffe/factory.cpp", set()),
@@ -56,12 +66,62 @@ def mapped(tmp_path):
     ],
 )
 def test_the_types_that_a_file_affects(mapped, path, types):
-    assert mapped().types_affected_by(path) == types
+    assert affected(mapped(), path) == types
 
 
-def test_a_layer_that_the_core_uses_may_affect_anything(mapped):
-    with_net = mapped({"src/caffe/net.cpp": '#include "caffe/gain.hpp"'})
-    assert with_net.types_affected_by("src/caffe/gain.cpp") == set()
+@pytest.mark.parametrize("use", ["new GainLayer<float>();", 'made.set_type("Chain");'])
+def test_a_layer_that_the_core_uses_may_affect_anything(mapped, use):
+    with_net = mapped({"src/caffe/net.cpp": f"void Init() {{ {use} }}"})
+    assert affected(with_net, "src/caffe/gain.cpp") == set()
+
+
+def layer_file(kind, body="", above=""):
+    return f"""{above}
+class {kind}Layer : public Layer<Dtype> {{ void Forward_cpu(); }};
+template <class Dtype>
+void {kind}Layer<Dtype>::Forward_cpu() {{ {body} }}
+REGISTER_LAYER_CLASS({kind});"""
+
+
+@pytest.mark.parametrize(
+    ("above", "body", "is_affected"),
+    [
+        ("template <class T> T overlap(T a) { return 1; }", "overlap(3);", True),
+        ("template <class T> T overlap(T a) { return 1; }", "apply(&overlap<float>);", True),
+        ("float overlap(float a) { return 1; }", "box.overlap(3);", False),
+        ("static float overlap(float a) { return 1; }", "overlap(3);", False),
+        ("int most = 1;", "extern int most;", True),
+        ("int sizes[] = {1};", "extern int sizes[];", True),
+        ("const int most = 1;", "int most;", False),
+        ("#define MOST 1", r'Parse("type: \"Box\"");', True),
+        ("#define MOST 1", "LayerRegistry<Dtype>::CreateLayer(param.inner());", True),
+        ("#define MOST 1", "// BoxLayer", False),
+    ],
+)
+def test_what_another_layer_can_reach_without_a_header(mapped, above, body, is_affected):
+    box, other = layer_file("Box", "overlap(most, sizes);", above), layer_file("Other", body)
+    sources = mapped({"src/caffe/box.cpp": box, "src/caffe/other.cpp": other})
+    expected = {"Box", "Other"} if is_affected else {"Box"}
+    assert affected(sources, "src/caffe/box.cpp", "2", "1") == expected
+
+
+def test_only_the_definitions_that_changed_spread(mapped):
+    box = layer_file("Box", "overlap(7);", "#define MOST 5\nint overlap(int a) { return MOST; }")
+    other = layer_file("Other", "overlap(3);")
+    sources = mapped({"src/caffe/box.cpp": box, "src/caffe/other.cpp": other})
+    assert affected(sources, "src/caffe/box.cpp", "8", "7") == {"Box"}
+    assert affected(sources, "src/caffe/box.cpp", "6", "5") == {"Box", "Other"}
+    assert affected(sources, "src/caffe/box.cpp", "CLASS(Old)", "CLASS(Box)") == set()
+
+
+def test_an_old_forks_header_of_many_layers_does_not_join_them(mapped):
+    header = "".join(f"class {x}Layer : public Layer<Dtype> {{ int {x}(); }};\n" for x in "AB")
+    code = '#include "caffe/all.hpp"\nint {0}Layer<D>::{0}() {{ 1; }}\nREGISTER_LAYER_CLASS({0});'
+    files = {f"src/caffe/{x}.cpp": code.format(x) for x in "AB"}
+    sources = mapped({"include/caffe/all.hpp": header, **files})
+    assert affected(sources, "src/caffe/A.cpp", "2", "1") == {"A"}
+    assert affected(sources, "include/caffe/all.hpp", "long B", "int B") == {"B"}
+    assert affected(sources, "include/caffe/all.hpp", "#define B\nclass", "class") == {"A", "B"}
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,14 @@ import re
 from pathlib import Path
 
 import pytest
+from record_layer_types import types_named
 
+from caffe_faults.builds.installation import BuildOptions
+from caffe_faults.builds.recipe.tree import source_tree
 from caffe_faults.catalogue.experiment.verdict import judge_fix, judge_trigger
+from caffe_faults.plugin.selection import types_used
+from caffe_faults.targets.dependence import Dependence
+from caffe_faults.targets.source_map import SourceMap
 
 BUILDS = ["conda", "source", "source-unguarded", "source-py27", "emulated-gpu", "emulated-cudnn"]
 if os.environ.get("TEST_CUDA_ARCH"):  # only on request: it compiles for 20 CPU-minutes
@@ -68,6 +74,25 @@ def test_swap_no_trigger_is_confirmed(build, trials_on):
     triggers = [t for t in triggers if pinned(build, t) != "absent"]
     assert triggers
     assert [t.name for t in triggers if judge_fix(t.outcome).verdict == "confirmed"] == []
+
+
+@pytest.fixture(scope="module")
+def reach():
+    """For each stock layer type, those that a change to it selects. None at all is everything."""
+    sources = SourceMap(source_tree(BuildOptions()))
+    files = {kind: sources.file_of(made[0]) for kind, made in sources.type_classes.items() if made}
+    dependence = Dependence(sources)
+    return {kind: dependence.types_affected_by(f, sources.code[f]) for kind, f in files.items()}
+
+
+def test_changed_since_selects_a_case_for_every_layer_type_that_it_runs(build, trials_on, reach):
+    missed = set()
+    for trial in trials_on(build):
+        used = types_used(trial.entry, trial.form, trial.job.target)
+        seen = types_named(trial.job.folder, "".join(run.log for run in trial.job.runs))
+        if used is not None and any(reach.get(kind) and not reach[kind] & used for kind in seen):
+            missed.add(trial.entry.id)
+    assert not missed, f"Run: python tools/record_layer_types.py {' '.join(sorted(missed))}"
 
 
 def test_sixty_faults_are_reproduced_and_fixed_on_the_default_build(conda_trials, catalogue):
