@@ -49,9 +49,12 @@ class Subject:
     outputs: Sequence[str] = ()  # by default, the net's
     objective: Sequence[str] = ()  # the outputs whose gradients flow back; by default, all
     reshapes: bool = True  # whether it must follow a change of its inputs' shapes
+    enlarges: bool = True  # whether its inputs still fit each other with the first one's enlarged
     samples_apart: bool = False  # whether the order of its batch must not matter
     shares_of: Mapping[str, str] = field(default_factory=dict)  # outputs weighed as others are
-    zeros_count: bool = True  # weights whose gradient is all zeros are held to the slopes too
+    zeros_count: bool = True  # a gradient that is all zeros is held to the slopes too
+    fenced: bool = False  # nothing more is done if it strays outside its blobs
+    memory: int | None = None  # the byte that new memory holds; by default, any
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,12 @@ class Observation:
         return bool(line and not _DEVICE_ERROR.search(line))
 
     @property
+    def strays(self) -> str | None:
+        """How it went outside its blobs, at the net's own shapes."""
+        ended_there = self.stage == "forward" and not self.run.timed_out
+        return self.run.values.get("strays") if ended_there else None
+
+    @property
     def is_stub(self) -> bool:
         """Whether a forward pass has not been written for this device."""
         return self.stage == "forward" and self.refused and bool(_STUB.search(self.run.ending))
@@ -78,14 +87,16 @@ class Observation:
     def complete(self) -> bool:
         """A net need not work at a twin's shape, and may refuse to be reshaped."""
         declined = self.stage == "twin" or (self.stage == "reuse" and self.refused)
-        return self.run.ok or (declined and self.run["twin"] != SAME_SHAPE)
+        return (self.run.ok and not self.strays) or (declined and self.run["twin"] != SAME_SHAPE)
 
     @property
     def death(self) -> str:
         """When and how the run ended, for one that is not complete."""
         reshaped = self.run.values.get("twin", SAME_SHAPE) != SAME_SHAPE
         when = "after reshaping" if reshaped else _STAGES.get(self.stage, "in a later pass")
-        return f"it died {when}: {self.run.ending}"
+        # Which signal an overrun of its buffers ends in is chance.
+        how = "a crash" if reshaped and self.run.signal and not self.run.fatal_line else None
+        return self.strays or f"it died {when}: {how or self.run.ending}"
 
     @cached_property
     def probes(self) -> dict[str, list["Probe"]]:
@@ -120,7 +131,7 @@ def observe(
     pass, and says which of those inputs the outputs depend on smoothly.
     """
     stem = f"net{len(job.commands) + 1}" if job.commands else "net"
-    others = twins(subject.net) if reuse and subject.reshapes else {}
+    others = twins(subject.net, subject.enlarges) if reuse and subject.reshapes else {}
     files = {SAME_SHAPE: f"{stem}.prototxt"} if reuse else {}
     files |= {title: f"{stem}-{title.replace(' ', '-')}.prototxt" for title in others}
     for title, net in others.items():
@@ -133,10 +144,11 @@ def observe(
         "scale": _spatial_scale(subject.net),
         "twins": list(files.items()),
         "places": places,
+        "on_cpu": device == "cpu",
         "probed": probed,
         "out": f"{stem}.arrays",
     }
-    for module in (SEEDING, TARGET_SIDE / "exercise.py"):
+    for module in (SEEDING, TARGET_SIDE / "exercise.py", TARGET_SIDE / "fences.py"):
         if not job.path(module.name).exists():
             job.copy(module)
     run = job.python(

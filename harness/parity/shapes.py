@@ -12,7 +12,7 @@ def input_shapes(net: Any) -> dict[str, Shape]:
     return {name: tuple(dims[place]) for name, dims, place in _declarations(net)}
 
 
-def twins(net: Any) -> dict[str, Any]:
+def twins(net: Any, larger_images: bool = True) -> dict[str, Any]:
     """The net with a larger batch, and with larger images, where it has those."""
     first = next(iter(input_shapes(net).values()), ())
     found = {}
@@ -20,10 +20,10 @@ def twins(net: Any) -> dict[str, Any]:
         found["a larger batch"] = _reshaped(
             net, lambda shape: (shape[0] + 1, *shape[1:]) if shape[:1] == first[:1] else shape
         )
-    if len(first) == 4:
+    if len(first) == 4 and larger_images:
         larger = (2 * first[2], first[3] + 4)
         found["larger images"] = _reshaped(
-            net, lambda shape: (*shape[:2], *larger) if shape[2:] == first[2:] else shape
+            net, lambda shape: (*shape[:-2], *larger) if shape[1:][-2:] == first[2:] else shape
         )
     return found
 

@@ -14,8 +14,7 @@ from ..catalogue.loading import built_in_folder, built_in_ids, own_case_files
 from ..errors import CannotRun
 from ..layers import every, scaffolding
 from ..parity import generated, own
-from ..parity.own.library import _ENDINGS as NET_ENDINGS
-from ..parity.own.library import library_of
+from ..parity.own.library import NET_ENDINGS, library_of
 from ..reports.wording import listed
 from ..targets.changes import CannotTell, ChangedFile, changes_since
 from ..targets.dependence import Dependence
@@ -194,8 +193,8 @@ def _scaffolding() -> Iterator[str]:
 def _types_feeding(kind: str, target: Target) -> Iterator[str]:
     """Its own, and those below it in real nets. One that is in none may borrow another's place."""
     yield kind.partition(".")[0]
-    uses = library_of(target).uses
-    for use in uses.get(kind) or (use for each in uses.values() for use in each):
+    library = library_of(target)
+    for use in library.uses(kind) or (use for each in library.kinds for use in library.uses(each)):
         wanted = set(use.layer.bottom)
         for layer in reversed(use.net.layer[: use.number]):
             if wanted.intersection(layer.top):

@@ -5,6 +5,7 @@ may end the process in any of them.
 """
 
 from collections import OrderedDict
+from itertools import islice
 
 import caffe
 import numpy as np
@@ -13,10 +14,11 @@ MYPY = False
 if MYPY:
     from typing import Any
 
-    from . import seeding
+    from . import fences, seeding
     from .differences import Slopes, joined, send_back
     from .measure import report
 else:
+    import fences
     import seeding
     from differences import Slopes, joined, send_back
     from measure import report
@@ -29,6 +31,8 @@ class Seeded(object):
         # type: (dict[str, Any], str | None, str, int) -> None
         seeding.seed_generators(seed)
         self.plan = plan
+        if plan["memory"] is not None:
+            fences.preset_memory(plan["memory"])
         self.net = net = caffe.Net(file or plan["net"], getattr(caffe, plan["phase"]))
         layers = list(net._layer_names)
         self.first = layers.index(plan["first"]) if plan["first"] else 0
@@ -123,9 +127,14 @@ def exercise(plan):
     # type: (dict[str, Any]) -> None
     open(plan["out"], "wb").close()
     report(stage="set-up")
+    if plan["memory"] is not None:
+        fences.use_up_free_memory()
+    if plan["fenced"] and fences.strays(lambda: Seeded(plan), plan["on_cpu"], "forward"):
+        return
     net = Seeded(plan)
     start = net.values()
-    report(stage="forward", inputs=list(net.inputs))
+    is_loss = any(top.diff.any() for top in net.outputs.values())  # its loss weight lies there
+    report(stage="forward", inputs=list(net.inputs), is_loss=is_loss)
     outputs = net.forward()
     keep(plan, "output", outputs)
     changed = net.changed_since(start, net.blobs)
@@ -151,18 +160,21 @@ def exercise(plan):
     report(steady=steady, repeatable=repeatable, draws=draws, stage="differences")
 
     if repeatable and plan["places"]:
-        flat = []
+        flat, squares = [], []
         for name, gradient in sorted(gradients.items()):
-            counts = gradient.any() or plan["zeros_count"]
-            if gradient.size and (counts or name in net.inputs):
+            if gradient.size and (gradient.any() or plan["zeros_count"]):
                 # A layer that counts its passes, or draws numbers, is the same only in a new net.
                 slopes = _slopes(
                     (lambda: net) if steady else (lambda: Seeded(plan)), name, gradient
                 )
-                probes = list(slopes.probes(min(plan["places"], 1000 if steady and counts else 8)))
+                most = min(plan["places"], 1000 if steady and gradient.any() else 8)
+                probes = list(islice(slopes.probes(most), 4 * most))  # it may have many channels
                 keep(plan, "slopes", {name: np.array(probes, float)})
-                flat += [name] * (any(p.wrong for p in probes) and slopes.moves_in_steps())
-        report(flat=flat)
+                wrong = [probe for probe in probes if probe.wrong]
+                flat += [name] * bool(wrong and slopes.moves_in_steps())
+                if wrong and steady and name in net.inputs and slopes.middle.size == 1:
+                    squares += [name] * _is_own_square(net, name, wrong[:64])
+        report(flat=flat, squares=squares)
     if steady and plan["twins"]:
         _rearrange(plan, outputs)
     for title, file in plan["twins"][: None if steady else int(repeatable)]:
@@ -195,6 +207,34 @@ def _slopes(source, name, gradient):
         return net.blobs[name].diff
 
     return Slopes(original, shares, forward, backward)
+
+
+def _is_own_square(net, name, probes):
+    # type: (Seeded, str, list[Any]) -> bool
+    """Whether a loss reports the sum of its gradient's squares, as Darknet's do, where it is wrong.
+
+    So does a sum of squares whose gradient lacks a constant factor, which is a mistake.
+    """
+    blob, changes = net.blobs[name], []
+
+    def loss_and_squares():
+        # type: () -> Any
+        return np.array([joined(net.step().values())[0], np.sum(blob.diff.astype(float) ** 2)])
+
+    before = loss_and_squares()
+    for probe in probes:
+        value = blob.data.flat[int(probe.place)]
+        blob.data.flat[int(probe.place)] = value + 1
+        changes.append(loss_and_squares() - before)
+        blob.data.flat[int(probe.place)] = value
+    with np.errstate(all="ignore"):
+        ratios = np.divide(*np.transpose(changes))
+        alike = max((abs(ratios / each - 1) < 0.01 for each in abs(ratios)), key=np.sum)
+        factors = np.array([probe.slope / np.float64(probe.computed) for probe in probes])[alike]
+    # Some terms, such as a box's overlap, may be reported in another way.
+    return len(factors) >= max(len(probes) // 8, 6) and bool(
+        factors.std() > abs(factors).mean() / 8
+    )
 
 
 def _is_smooth(plan, name):
@@ -258,6 +298,11 @@ def _reuse(plan, title, file):
     # type: (dict[str, Any], str, str) -> None
     """A net that has had other inputs, against one that has only ever had the twin's."""
     report(stage="twin", twin=title)
+    if plan["fenced"] and title != plan["twins"][0][0]:
+        strays = fences.strays(lambda: Seeded(plan, file), plan["on_cpu"], "twin")
+        report(strays=None)
+        if strays:
+            return
     twin = Seeded(plan, file, salt="other")
     values = twin.values()
     twin.step()

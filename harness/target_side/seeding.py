@@ -111,6 +111,8 @@ def input_values(name, shape, first=(1, 1, 1, 1), scale=1.0, salt=""):
         return 0.5 + ranks / float(count)
     if name.startswith("fraction"):
         return (ranks + 0.5) / count
+    if name.startswith("wide_data"):  # from -10 to 10, and nearly half of them from -2 to 2
+        return np.sinh(6 * (ranks + 0.3) / count - 3)
     return (4 * (ranks + 0.3) / count - 2) * (30 if name.startswith("large_data") else 1)
 
 

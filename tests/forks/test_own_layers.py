@@ -24,6 +24,8 @@ SOUND = {
     "Scatter": "gradient",
 }
 DEFECTS = {
+    "Clamp": "inputs from -10 to 10",
+    "Gated": "its output depends on data1, and its backward pass gives that no gradient",
     "Brittle": "output top0 is NaN for inputs between -60 and 60",
     "First": "depends on a sample's place in the batch",
     "Needy": "gradient data1 when only data1 needs a gradient",
@@ -36,6 +38,11 @@ DEFECTS = {
     "Sized": "after reshaping to a larger batch",
     "Stale": "gradient data0 after a pass on other values",
     "Surrogate": "gradient data0 against finite differences",
+}
+NEED_A_NET = {
+    "SlotData": "no data was found",
+    "SlotLoss": "it reads past the end of its input",
+    "Unseeded": "its results differ between identical runs",
 }
 SWISH = """
 import caffe, numpy as np
@@ -71,6 +78,22 @@ layer { name: "score" type: "InnerProduct" bottom: "map" top: "score"
 layer { name: "loss" type: "BoxLoss" bottom: "score" bottom: "label" top: "loss"
         box_loss_param { num_classes: 21 output_directory: "TREE" } }
 """
+SLOTS = """
+layer { name: "feed" type: "SlotData" top: "data" top: "label"
+        data_param { source: "/no/such/lmdb" backend: LMDB } transform_param { scale: 0.125 } }
+layer { name: "map" type: "Convolution" bottom: "data" top: "map"
+        convolution_param { num_output: 96 kernel_size: 16 stride: 16 } }
+layer { name: "grouped" type: "Cube" bottom: "map" top: "grouped"
+        convolution_param { num_output: 96 group: 96 } }
+layer { name: "score" type: "InnerProduct" bottom: "map" top: "score"
+        inner_product_param { num_output: 30 } }
+layer { name: "loss" type: "SlotLoss" bottom: "score" bottom: "label" top: "loss" }
+layer { name: "picked" type: "Picker" bottom: "score" top: "picked"
+        threshold_param { threshold: 0.01 } }
+layer { name: "slots" type: "InnerProduct" bottom: "score" top: "slots"
+        inner_product_param { num_output: 3000 } }
+layer { name: "masked" type: "Gated" bottom: "slots" bottom: "label" top: "masked" }
+"""
 
 
 def contents(folder):
@@ -90,7 +113,7 @@ class Own:
 def own(own_fork, own_target, tmp_path_factory):
     report = tmp_path_factory.mktemp("own-run") / "report.json"
     command = [sys.executable, "-m", "caffe_faults", "run", "--caffe=emulated-gpu", "-n2"]
-    command += ["--source-tree", own_fork, "-k", "parity", "--json", report]
+    command += ["--source-tree", own_fork, "-k", "parity", "--json", report, "-v"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1, done.stdout + done.stderr
     return Own(done.stdout, json.loads(report.read_text()))
@@ -99,7 +122,7 @@ def own(own_fork, own_target, tmp_path_factory):
 @pytest.fixture
 def run(cli, own_fork, own_target):
     def on_the_fork(selection, *more, tree=own_fork, env=None):
-        arguments = ["--source-tree", tree, "-k", selection, "--json=report.json", *more]
+        arguments = ["--source-tree", tree, "-k", selection, "--json=report.json", "-v", *more]
         done = cli("run", "--caffe=emulated-gpu", *arguments, env=env)
         return Own(done.out, done.json())
 
@@ -123,6 +146,33 @@ def test_a_defect_fails_its_own_layer_alone(own, kind):
 
 def test_only_the_setting_that_is_wrong_is_blamed(own):
     assert len(own.results["Gain", "cpu"]["reason"].splitlines()) == 1
+
+
+def test_a_failing_layer_tells_each_defect_and_records_its_numbers(own):
+    result = own.results["First", "cpu"]
+    assert "gives that no gradient" in result["reason"]
+    assert DEFECTS["First"] in result["reason"]
+    assert "inputs from -10 to 10: output top0" in result["numbers"]
+
+
+@pytest.mark.parametrize("kind", NEED_A_NET)
+def test_a_layer_whose_inputs_may_be_invalid_is_not_blamed(own, kind):
+    assert own.results[kind, "cpu"]["verdict"] == "skipped"
+    assert NEED_A_NET[kind] in own.results[kind, "cpu"]["reason"]
+
+
+def test_a_net_gives_its_data_layers_labels_and_valid_settings(run, tmp_path):
+    (tmp_path / "net.prototxt").write_text(SLOTS)
+    selection = "own-Slot or own-Cube or own-Picker or own-Gated"
+    own = run(selection, "--layers-from=net.prototxt", "--device=cpu")
+    assert [result["verdict"] for result in own.results.values()] == ["confirmed"] * 5
+    loss = own.results["SlotLoss", "cpu"]
+    assert "the square of its gradient" in loss["notes"][0]
+    assert "net.prototxt, layer loss: gradient data0" in loss["numbers"]
+    grouped = own.results["Cube", "cpu"]["files"]["net.prototxt"]
+    assert all(f"{name}: 4\n" in grouped for name in ("dim", "num_output", "group"))
+    picked = own.results["Picker", "cpu"]["numbers"]["net.prototxt, layer picked: output top0"]
+    assert 0 < picked[0] / 7 < 30  # of 30 scores, all of which pass the net's own threshold
 
 
 def test_a_type_is_not_given_rois_for_the_letters_in_its_name(own):
@@ -156,7 +206,7 @@ def test_what_was_not_checked_is_listed_with_what_would_cover_it(own):
         "none",
         "gradient",
     )
-    assert set(own.target["unchecked_layers"]) == {"Crash", "Hang", "Picky"}
+    assert set(own.target["unchecked_layers"]) == {"Crash", "Hang", "Picky", *NEED_A_NET}
     assert "Not checked: Picky" in own.out
     assert "takes only the answer). Give --layers-from a net" in own.out
     assert "No case launched never_launched (src/caffe/layers/own_kernels.cu)" in own.out

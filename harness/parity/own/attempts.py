@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,8 @@ class Attempt:
     def problem(self) -> str | None:
         """Why it is no use as a check."""
         outputs = self.seen.arrays["output"].values()
-        if not self.seen.run.ok and self.seen.stage != "probing":
-            return self.seen.run.ending
+        if self.seen.strays or (not self.seen.run.ok and self.seen.stage != "probing"):
+            return self.seen.strays or self.seen.run.ending
         if not all(np.isfinite(values).all() for values in outputs):
             return "its output is not finite"
         return None if any(values.any() for values in outputs) else "its output is empty or zero"
@@ -54,8 +55,8 @@ class Attempt:
         return int(self.seen.run["size"])
 
     @property
-    def output_size(self) -> int:
-        return sum(values.size for values in self.seen.arrays["output"].values())
+    def output(self) -> Any:
+        return self.seen.arrays["output"]["top0"]
 
 
 class Attempts:
@@ -85,7 +86,8 @@ class Attempts:
         return attempt
 
     def _on(self, device: str, configuration: Configuration) -> Attempt:
-        unknown = [name for name in configuration.names if name.startswith(("zero_one", "given"))]
+        named = zip(configuration.names, configuration.inputs, strict=True)
+        unknown = [n for n, x in named if x.kind in ("zero_one", "given") and x.origin != "data"]
         subject = configuration.subject(self.target.schema)
         with scratch_job(self.target, device) as job:
             seen = observe(job, subject, device, probed=unknown, timeout=self._timeout)

@@ -1,15 +1,19 @@
 """The case that checks one of a target's own layer types, in every configuration found for it."""
 
 import re
+from dataclasses import replace
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
 
 from ...catalogue.experiment.job import Job
 from ...catalogue.experiment.signals import WrongResult
+from ...catalogue.experiment.trial import scratch_job
 from ..observation import observe
 from . import judging
 from .configuration import Configuration
+from .defects import Defects
 from .equivalents import expect_equivalents
 from .finding import Found, find
 from .judging import Exercised
@@ -18,7 +22,6 @@ from .sources import check_source
 _EVERY_PLACE = 400  # of a small blob, in the configurations that are known to run
 _SOME_PLACES = 16
 _MOST_ELEMENTS_FOR_EVERY_PLACE = 5000
-_MOST_DEFECTS_TOLD = 4
 _NOT_EMULATED = re.compile(
     "(?:the kernel launched at .*|a cuDNN call) needs what the emulation lacks.*"
 )
@@ -52,6 +55,7 @@ def _fail_as_broken(job: Job, found: Found) -> NoReturn:
         observe(job, configuration.subject(job.target.schema), job.device, probed=[])
     job.runs.append(found.broken.seen.run)
     seen = found.broken.seen
+    job.blame(configuration.settings.type, "Forward")
     raise WrongResult(
         f"{configuration.title}: {found.broken.problem if seen.run.ok else seen.death}"
     )
@@ -60,64 +64,78 @@ def _fail_as_broken(job: Job, found: Found) -> NoReturn:
 class _Examination:
     def __init__(self, job: Job, kind: str, found: Found) -> None:
         self.job, self.kind, self.found = job, kind, found
-        self.defects: list[str] = []
+        self.defects = Defects(job, kind)
         self.remarks: dict[str, None] = {}
         self.first: dict[str, Exercised] = {}  # by device
-        self.failed_run = len(job.runs)
 
     def run(self) -> None:
-        for configuration in self.found.working:
-            small = configuration.size <= _MOST_ELEMENTS_FOR_EVERY_PLACE
-            self._examine(configuration, _EVERY_PLACE if small else _SOME_PLACES, varied=False)
-        for configuration in self.found.varied:
+        working = [self._observed(each, varied=False) for each in self.found.working]
+        # One use shows what the author means by the loss, which other settings may blur.
+        squares = any(done.seen.run.values.get("squares") for done, _ in filter(None, working))
+        for done, cpu in filter(None, working):
+            self._judge(replace(done, reports_squares=squares), cpu)
+        self.defects.known = {rule for _, rule in self.defects.found}
+        for configuration in self.found.varied if any(working) else ():
             if any(run.timed_out for run in self.job.runs):
                 break
-            self._examine(configuration, _SOME_PLACES, varied=True)
+            if pair := self._observed(configuration, varied=True):
+                self._judge(replace(pair[0], reports_squares=squares), pair[1])
+        if not any(working):
+            self.job.skip(next(iter(self.remarks)))
         for remark in self.remarks:
             self.job.note(f"{self.kind}: {remark}")
-        if self.defects:
-            self.job.runs.append(self.job.runs[self.failed_run])  # a result shows the last log
-            more = len(self.defects) - _MOST_DEFECTS_TOLD
-            told = self.defects[:_MOST_DEFECTS_TOLD] + [f"and {more} more"] * (more > 0)
-            raise WrongResult("\n".join(told))
+        self.defects.raise_any()
 
-    def _examine(self, configuration: Configuration, places: int, varied: bool) -> None:
-        job, cpu = self.job, None
-        if job.device == "gpu" and not self.found.gpu_only:
-            cpu = self._exercise(configuration, "cpu", 0, varied)
+    def _observed(
+        self, configuration: Configuration, varied: bool
+    ) -> tuple[Exercised, Exercised | None] | None:
+        """On the job's device, and on the CPU if that is another. None if it tells nothing."""
+        cpu = None
+        if self.job.device == "gpu" and not self.found.gpu_only:
+            cpu = self._exercise(configuration, "cpu", varied)
             if varied and not self._adds_something(cpu, "cpu"):
-                return
-        done = self._exercise(configuration, job.device, places, varied)
-        if varied and not cpu and not self._adds_something(done, job.device):
-            return
+                return None
+        done = self._exercise(configuration, self.job.device, varied)
+        if varied and not cpu and not self._adds_something(done, self.job.device):
+            return None
         gap = _NOT_EMULATED.search(done.seen.run.log)
         if gap or done.seen.is_stub:
-            if not varied and not job.checks:
-                job.skip(f"its GPU code cannot run here: {gap[0] if gap else 'it is a stub'}")
-            return
+            doubt = f"its GPU code cannot run here: {gap[0] if gap else 'it is a stub'}"
+        elif len(configuration.inputs) > 1 and done.seen.run.values.get("repeatable") is False:
+            doubt = f"its results differ between identical runs on these inputs. {GIVE_A_NET}"
+        else:
+            return done, cpu
+        self.remarks[doubt] = None
+        return None
+
+    def _judge(self, done: Exercised, cpu: Exercised | None) -> None:
+        job, title, earlier = self.job, done.configuration.title, len(self.defects.found)
         if done.runs:
             job.cover(self.kind, "gradient" if judging.has_checked_gradient(done) else "forward")
         for name, values in judging.stable_numbers(done).items():
-            job.record(f"{configuration.title}: {name}", values)
-        try:
-            self.remarks |= dict.fromkeys(judging.expect_sound(job, done))
-            if cpu:
-                judging.expect_like_cpu(job, done, cpu)
-            if not varied and done.seen.run["repeatable"]:
-                expect_equivalents(job, done)
-            self.remarks |= dict.fromkeys(judging.expect_a_gradient(job, done, varied))
+            job.record(f"{title}: {name}", values)
+        rule = partial(self.defects.told, title, run=done.number)
+        self.remarks |= dict.fromkeys(judging.expect_sound(job, done, rule))
+        if cpu:
+            judging.expect_like_cpu(job, done, cpu, rule)
+        if not done.varied and done.seen.run.values.get("repeatable"):
+            expect_equivalents(job, done, rule)
+        if len(self.defects.found) == earlier:
             # Where another configuration already fails, a baseline sees this one go.
-            job.record(f"{configuration.title}: its clean result", [1])
-        except WrongResult as wrong:
-            self.failed_run = self.failed_run if self.defects else len(job.runs) - 1
-            self.defects.append(
-                f"{configuration.title} ({job.commands[-1].script}): {wrong.detail}"
-            )
+            job.record(f"{title}: its clean result", [1])
 
-    def _exercise(self, each: Configuration, device: str, places: int, varied: bool) -> Exercised:
-        refusals = self.first[device].refusals if varied else 0
-        done = None if places else self.found.on_cpu.get(each.key)
-        done = done or judging.exercise(self.job, each, device, places, refusals)
+    def _exercise(self, each: Configuration, device: str, varied: bool) -> Exercised:
+        job, first = self.job, self.first[device] if varied else None
+        if device == job.device:
+            small = each.size <= _MOST_ELEMENTS_FOR_EVERY_PLACE
+            places = _EVERY_PLACE if small and not varied else _SOME_PLACES
+            reshapes = not varied or (small and judging.NO_MEMORY not in self.defects.known)
+            done = judging.exercise(job, each, places, first, reshapes)
+        elif each.key in self.found.on_cpu:
+            done = self.found.on_cpu[each.key]
+        else:
+            with scratch_job(job.target, device) as aside:
+                done = judging.exercise(aside, each, 0, first, reshapes=False)
         if device == "cpu":
             self.found.on_cpu[each.key] = done
         self.first.setdefault(device, done)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ...layers.record import Shape
 from ...layers.scaffolding import learning_identity
@@ -14,7 +14,7 @@ from ..observation import Subject
 from .settings import Setting
 
 LAYER = "checked"
-_REAL = ("data", "positive", "fraction")
+_REAL = ("data", "wide_data", "positive", "fraction")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Bottom:
     shape: Shape
     values: Any = field(default=None, compare=False, repr=False)  # of a given one
     smooth: bool = False  # whether a kind that is not real may still have a gradient
+    # In a real net: whether weights lie below it, or it is labels or images that learn nothing.
+    origin: Literal["learned", "data", None] = None
 
     @property
     def may_have_gradient(self) -> bool:
@@ -40,10 +42,14 @@ class Configuration:
     excuses: Mapping[str, str] = field(default_factory=dict)
     in_place: bool = False  # in the net that it was cut from
     doubtful: bool = False  # the layer may not be meant for such inputs
+    is_loss: bool = False
+    is_trained_through: bool = True  # as a metric or a list of detections is not
+    trained: tuple[int, ...] = ()  # the weights to which that net gives a learning rate
+    memory: int = 0  # the byte that it finds in memory that nothing has set
 
     @property
     def key(self) -> str:
-        return f"{self.settings}{self.inputs}{self.tops}{self.phase}"
+        return f"{self.settings}{self.inputs}{self.tops}{self.phase}{self.memory}"
 
     @property
     def names(self) -> list[str]:
@@ -60,6 +66,14 @@ class Configuration:
     @property
     def has_labels(self) -> bool:
         return any(each.kind == "label" for each in self.inputs)
+
+    @property
+    def map_sides(self) -> Shape | None:
+        """The height and width of its first input, unless another seeded one has other sides."""
+        first = self.inputs[0].shape
+        seeded = (x.shape for x in self.inputs if x.kind != "given" and len(x.shape) > 2)
+        alike = all(shape[-2:] in (first[-2:], (1, 1)) for shape in seeded)
+        return first[-2:] if len(first) > 3 and alike else None
 
     def with_input(self, number: int, **changes: Any) -> "Configuration":
         inputs = list(self.inputs)
@@ -106,9 +120,17 @@ class Configuration:
             first=LAYER,
             outputs=self.top_names,
             reshapes="fixed-shape" not in self.excuses,
+            enlarges=bool(self.map_sides),
             samples_apart=self._has_samples_apart(),
-            zeros_count=False,
+            fenced=True,
+            memory=self.memory,
         )
+
+
+def is_table(values: Any) -> bool:
+    """Rows of an image's number and a box, as proposals and detections are."""
+    rows = values.squeeze()
+    return bool(rows.shape[-1:] in ((5,), (7,)) and rows.ndim < 3 and not (rows[..., 0] % 1).any())
 
 
 def bare(layer: Any) -> Any:

@@ -9,14 +9,17 @@ from ...catalogue.experiment.job import Job
 from ...catalogue.experiment.signals import WrongResult
 from ..comparison import expect_alike
 from ..observation import Observation, Subject, observe
-from .judging import Exercised
+from .judging import Exercised, Rule
 
 
-def expect_equivalents(job: Job, done: Exercised) -> None:
+def expect_equivalents(job: Job, done: Exercised, rule: Rule) -> None:
     if done.seen.run["steady"]:
-        _expect_each_gradient_alone(job, done)
-        _expect_the_same_in_place(job, done)
-    _expect_numbers_for_large_inputs(job, done)
+        with rule("each gradient alone", "Backward"):
+            _expect_each_gradient_alone(job, done)
+        with rule("in place", None):
+            _expect_the_same_in_place(job, done)
+    with rule("large inputs", "Forward"):
+        _expect_numbers_for_large_inputs(job, done)
 
 
 def _expect_as_before(job: Job, done: Exercised, seen: Observation, how: str, **names: str) -> None:
@@ -46,7 +49,7 @@ def _expect_the_same_in_place(job: Job, done: Exercised) -> None:
     net = copy.deepcopy(done.subject.net)
     name = net.layer[-1].top[0] = net.layer[-1].bottom[0]
     subject: Subject = replace(done.subject, net=net, outputs=[name], shares_of={name: "top0"})
-    seen = observe(job, subject, job.device)
+    seen = observe(job, replace(subject, fenced=False), job.device)
     _expect_as_before(job, done, seen, "in place, as the net has it", **{name: "top0"})
 
 
@@ -57,5 +60,7 @@ def _expect_numbers_for_large_inputs(job: Job, done: Exercised) -> None:
     large = done.configuration.with_input(0, kind="large_data")
     seen = observe(job, large.subject(job.target.schema), job.device, probed=[])
     for name, values in seen.arrays["output"].items():
+        if np.isfinite(values).all() and not done.seen.run["draws"]:
+            job.record(f"{done.configuration.title}: output {name} for large inputs", values)
         broke_down = np.isnan(values).any() and not np.isinf(values).any()
         job.expect(not broke_down, f"output {name} is NaN for inputs between -60 and 60")

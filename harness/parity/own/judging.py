@@ -1,25 +1,27 @@
 """Exercises one found configuration, and tells a defect from what a layer does by design."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ...catalogue.experiment.job import Job
-from ...catalogue.experiment.signals import WrongResult
 from ...target_side.closeness import mismatch
 from .. import invariants
 from ..comparison import expect_as_on_cpu
 from ..observation import SAME_SHAPE, Observation, Subject, observe
-from .configuration import Configuration
+from .configuration import LAYER, Configuration
 
 # How a layer says that it has no backward pass, or none for one of its inputs.
 _NO_GRADIENT = re.compile(
     r"implement|support|back-?prop|backward|propagate|gradient|differentia", re.IGNORECASE
 )
+NO_MEMORY = "no memory"  # of earlier values or shapes
+# Holds the checks of one rule, given its name and the layer's method that is at fault.
+Rule = Callable[[str, str | None], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Exercised:
     subject: Subject
     seen: Observation
     refusals: int  # how many of the gradients to ask for were refused first
+    varied: bool  # its settings or inputs are a guess, which may turn a gradient off
+    number: int  # of its run, in its job
+    reports_squares: bool = False  # as another configuration of the layer has shown
 
     @property
     def runs(self) -> bool:
@@ -37,28 +42,33 @@ class Exercised:
 
 
 def exercise(
-    job: Job, configuration: Configuration, device: str, places: int, refusals: int = 0
+    job: Job, configuration: Configuration, places: int, varies: Exercised | None, reshapes: bool
 ) -> Exercised:
     """Asks for every gradient, then for the first input's, then the weights', then for none."""
     named = zip(configuration.names, configuration.inputs, strict=True)
     real = [name for name, each in named if each.may_have_gradient]
     requests: list[list[str] | None] = [real, real[:1], [], None]
-    observed, last = partial(observe, job, device=device, places=places, reuse=bool(places)), None
-    for step in range(refusals, len(requests)):
+
+    def observed(subject: Subject, step: int) -> Exercised:
+        subject = replace(subject, zeros_count=configuration.is_trained_through and not varies)
+        subject = replace(subject, reshapes=subject.reshapes and reshapes)
+        seen = observe(job, subject, job.device, places=places, reuse=bool(places))
+        return Exercised(configuration, subject, seen, step, bool(varies), len(job.runs) - 1)
+
+    last = None
+    for step in range(varies.refusals if varies else 0, len(requests)):
         if last and requests[step] == requests[step - 1]:
             continue
-        subject = configuration.subject(job.target.schema, requests[step])
-        seen = observed(subject)
-        last = Exercised(configuration, subject, seen, step)
+        last = observed(configuration.subject(job.target.schema, requests[step]), step)
+        seen = last.seen
         message = seen.run.failure.message if seen.run.failure else seen.run.ending
         if not (seen.stage == "backward" and seen.refused and _NO_GRADIENT.search(message)):
             break
     assert last
     if configuration.tops > 1 and last.seen.complete and any(_mismatches(last.seen)):
         # Further outputs are often only for looking at, and take no gradient back.
-        subject = replace(last.subject, objective=configuration.top_names[:1])
-        seen = observed(subject)
-        return replace(last, subject=subject, seen=seen) if seen.complete else last
+        first = observed(replace(last.subject, objective=["top0"]), last.refusals)
+        return first if first.seen.complete else last
     return last
 
 
@@ -73,10 +83,12 @@ def by_design(done: Exercised) -> dict[str, str]:
     """The gradients that are not derivatives and are not meant to be, each with how we know."""
     seen, configuration, reasons = done.seen, done.configuration, {}
     is_loss = all(values.size == 1 for values in seen.arrays["output"].values())
-    for name in _mismatches(seen):
+    for name in _mismatches(seen) if "flat" in seen.run.values else ():
         is_input = name in seen.run["inputs"]
         if "not-derivative" in configuration.excuses:
             reasons[name] = configuration.excuses["not-derivative"]
+        elif is_input and (done.reports_squares or name in seen.run["squares"]):
+            reasons[name] = "the loss that it reports is the square of its gradient, as in Darknet"
         elif name in seen.run["flat"]:
             reasons[name] = "its output moves in steps, so the gradient is an estimate"
         elif name in seen.run["copies"]:
@@ -103,19 +115,18 @@ def has_checked_gradient(done: Exercised) -> bool:
     return any(done.seen.probes[name] for name in _held_to_slopes(done))
 
 
-def expect_a_gradient(job: Job, done: Exercised, guessed: bool) -> Iterator[str]:
-    """A layer that turns one map into another must pass a gradient back, or refuse to.
-
-    A `guessed` setting may be one that turns the gradient off.
-    """
-    seen, configuration = done.seen, done.configuration
-    for name in (each for each in _mismatches(seen, given=False) if each not in seen.run["flat"]):
-        what = f"its output depends on {name}, and its backward pass gives that no gradient"
-        arrays = [values for values in seen.arrays["output"].values() if values.size > 1]
-        meant = "not-derivative" in configuration.excuses or name in seen.run["copies"]
-        one_to_one = len(arrays) == len(configuration.inputs) == configuration.tops == 1
-        job.expect(meant or guessed or not one_to_one, what)
-        yield what
+def _owes_gradient(done: Exercised, name: str) -> bool:
+    """Whether a blob on which the output depends smoothly is one that a net learns through."""
+    configuration = done.configuration
+    if "not-derivative" in configuration.excuses or name in done.seen.run["copies"]:
+        return False
+    if name not in configuration.names:  # other weights may be statistics
+        trained = [f"{LAYER}[{number}]" for number in configuration.trained]
+        return name in trained and not done.seen.run["changed_forward"]
+    number = configuration.names.index(name)
+    origin = configuration.inputs[number].origin
+    is_target = configuration.is_loss and number > 0
+    return origin == "learned" or not (origin == "data" or is_target)
 
 
 def stable_numbers(done: Exercised) -> dict[str, Any]:
@@ -128,36 +139,73 @@ def stable_numbers(done: Exercised) -> dict[str, Any]:
     return numbers | {f"later output {name}": values for name, values in repeated.items()}
 
 
-def expect_sound(job: Job, done: Exercised) -> Iterator[str]:
-    """Raises WrongResult at a defect. Yields a remark on each thing that is by design."""
-    seen, excused = done.seen, by_design(done)
-    if not seen.complete:
-        raise WrongResult(seen.death)
+def expect_sound(job: Job, done: Exercised, rule: Rule) -> Iterator[str]:
+    """As far as its run went. Yields a remark on each thing that is by design."""
+    seen = done.seen
+    with rule(
+        NO_MEMORY if seen.stage == "reuse" else seen.death,
+        {"forward": "Forward", "backward": "Backward"}.get(seen.stage),
+    ):
+        job.expect(seen.complete, seen.death)
     for name, values in seen.numbers.items():
-        job.expect(np.isfinite(values).all(), f"{name} is not finite")
-    invariants.expect_inputs_left_alone(job, seen)
-    invariants.expect_slopes(job, seen, _held_to_slopes(done))
-    yield from (f"its gradient is not checked by finite differences: {r}" for r in excused.values())
+        with rule(f"finite {name}", _method(name)):
+            job.expect(np.isfinite(values).all(), f"{name} is not finite")
+    if "repeatable" not in seen.run.values:
+        return
+    with rule("inputs left alone", None):
+        invariants.expect_inputs_left_alone(job, seen)
     if not seen.run["repeatable"]:
         yield "it is random, so its numbers are not compared"
-        return
+    elif "flat" in seen.run.values:
+        yield from _expect_gradients(job, done, rule)
+        yield from _expect_no_memory(job, done, rule)
+    if not seen.run.ok and seen.complete and seen.stage == "reuse":
+        yield f"it refuses to be reshaped to {seen.run['twin']}"
+    if done.configuration.memory:
+        yield "its output depends on memory that nothing sets, unless a solver does"
+
+
+def _method(numbers: str) -> str:
+    return "Backward" if numbers.startswith("gradient") else "Forward"
+
+
+def _expect_gradients(job: Job, done: Exercised, rule: Rule) -> Iterator[str]:
+    """A layer must pass a gradient back wherever its output moves, or refuse to."""
+    seen = done.seen
+    for name in _held_to_slopes(done):
+        with rule(f"slopes of {name.removeprefix('wide_')}", "Backward"):
+            invariants.expect_slopes(job, seen, [name])
+    for reason in by_design(done).values():
+        yield f"its gradient is not checked by finite differences: {reason}"
+    for name in (each for each in _mismatches(seen, given=False) if each not in seen.run["flat"]):
+        what = f"its output depends on {name}, and its backward pass gives that no gradient"
+        if not _owes_gradient(done, name):
+            yield what
+            continue
+        with rule(f"a gradient for {name}", "Backward"):
+            job.expect(False, what)
+
+
+def _expect_no_memory(job: Job, done: Exercised, rule: Rule) -> Iterator[str]:
+    seen = done.seen
     learns = any(values.any() for values in seen.arrays["gradient"].values())
     if seen.run["steady"]:
-        weights_are_excused = excused.keys() - set(seen.run["inputs"])
+        weights_are_excused = by_design(done).keys() - set(seen.run["inputs"])
         adds_up = "one-pass" not in done.configuration.excuses and not weights_are_excused
-        invariants.expect_accumulation(job, seen, weights=adds_up)
-        invariants.expect_the_same_rearranged(job, seen)
+        with rule("accumulation", "Backward"):
+            invariants.expect_accumulation(job, seen, weights=adds_up)
+        with rule("the same rearranged", "Forward"):
+            invariants.expect_the_same_rearranged(job, seen)
     elif not learns:
         yield from [] if seen.run["draws"] else ["each pass depends on those before it"]
         return
     # What the backward pass leaves at zero is no gradient, and may be the layer's scratch space.
     unused = [name for name, values in seen.arrays["gradient"].items() if not values.any()]
     if learns or _forgets(seen):
-        invariants.expect_no_memory(job, seen, ignored=unused)
+        with rule(NO_MEMORY, None):
+            invariants.expect_no_memory(job, seen, ignored=unused)
     else:
         yield "each pass depends on those before it"
-    if not seen.run.ok and seen.stage == "reuse":
-        yield f"it refuses to be reshaped to {seen.run['twin']}"
 
 
 def _forgets(seen: Observation) -> bool:
@@ -165,7 +213,7 @@ def _forgets(seen: Observation) -> bool:
     return not any(mismatch(used[name], new[name]) for name in new)
 
 
-def expect_like_cpu(job: Job, gpu: Exercised, cpu: Exercised) -> None:
+def expect_like_cpu(job: Job, gpu: Exercised, cpu: Exercised, rule: Rule) -> None:
     """As far as both have code. A layer that draws numbers draws others on each device."""
     if not all(each.seen.run.values.get("repeatable") for each in (gpu, cpu)):
         return
@@ -176,4 +224,7 @@ def expect_like_cpu(job: Job, gpu: Exercised, cpu: Exercised) -> None:
         on_cpu = {name: values for name, values in on_cpu.items() if "output" in name}
     # A CPU pass that is an empty stub gives no gradient. A GPU one that does is a defect.
     on_gpu = gpu.seen.numbers | on_gpu
-    expect_as_on_cpu(job, on_gpu, {n: v for n, v in on_cpu.items() if n in on_gpu}, "the GPU")
+    for method in ("Forward", "Backward"):
+        shared = {n: v for n, v in on_cpu.items() if n in on_gpu and _method(n) == method}
+        with rule(f"{method} as on the CPU", method):
+            expect_as_on_cpu(job, on_gpu, shared, "the GPU")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -19,7 +19,7 @@ from ..directives import Directives, read_directives
 from ..observation import python_path
 from ..shapes import input_shapes
 
-_ENDINGS = (".prototxt", ".pt", ".pbtxt")
+NET_ENDINGS = (".prototxt", ".pt", ".pbtxt")
 _MOST_BYTES = 8 << 20
 _MOST_ENTRIES = 100_000  # a checkout may hold a whole data set
 _MOST_IN_A_FOLDER = 5_000
@@ -40,6 +40,16 @@ class Occurrence:
     def layer(self) -> Any:
         return self.net.layer[self.number]
 
+    @property
+    def phase(self) -> str:
+        return "TEST" if phases(self.layer) == {1} else "TRAIN"
+
+
+def phases(layer: Any) -> set[int]:
+    """0 is TRAIN and 1 is TEST. Stages are ignored: any layer that makes a blob will do."""
+    included = {rule.phase if rule.HasField("phase") else None for rule in layer.include}
+    return {0, 1} if not included or None in included else included  # type: ignore[return-value]
+
 
 def kind_of(layer: Any) -> str:
     """A layer's type. Each Python class is a type of its own."""
@@ -48,37 +58,66 @@ def kind_of(layer: Any) -> str:
     return f"{layer.type}.{layer.python_param.module}.{layer.python_param.layer}"
 
 
+def _names(text: str, types: list[str]) -> bool:
+    return any(f'"{each}"' in text or f"'{each}'" in text for each in types)
+
+
 class NetLibrary:
+    """A net is parsed when a layer in it is asked for: a detector's takes a tenth of a second."""
+
     def __init__(self, target: Target) -> None:
         self._target = target
         self._types = coverage.uncovered(target)
-        self._read: set[Path] = set()
-        self.uses: dict[str, list[Occurrence]] = defaultdict(list)  # by kind, the user's own first
-        self.passed_over: list[str] = []
+        self._python = [each.type for each in every() if each.role == "python"]
+        self._titles: dict[Path, str] = {}  # of the nets, the user's own first
+        self._parsed: dict[Path, list[Occurrence]] = {}
+        self._passed_over: list[str] = []
+        self.texts: dict[Path, str] = {}  # of every prototxt, solvers too
         for place in target.options.layers_from:
             self._add_named(place)
+        self._given = set(self._titles)
         if target.source_tree:
             self._add_tree(target.source_tree)
-        self.kinds = sorted({*self._types, *self.uses})
+        python = (kind_of(use.layer) for use in self._uses_beside(self._python))
+        self.kinds = sorted({*self._types, *python})
+
+    def uses(self, kind: str) -> list[Occurrence]:
+        beside = self._uses_beside([kind.partition(".")[0]])
+        return [use for use in beside if kind_of(use.layer) == kind]
+
+    @property
+    def passed_over(self) -> list[str]:
+        for path in self._titles:
+            self._uses_in(path)
+        return sorted(set(self._passed_over))
+
+    def _uses_beside(self, types: list[str]) -> list[Occurrence]:
+        paths = (path for path in self._titles if _names(self.texts[path], types))
+        return [use for path in paths for use in self._uses_in(path)]
 
     def _add_named(self, place: Path) -> None:
         if not place.is_dir():
-            self._add(place, place.name, self._text(place), given=True)
+            self._text(place)
+            self._add(place, place.name)
             return
         texts = ((path, self._text(path)) for path in self._files_under(place))
-        nets = [(path, text) for path, text in texts if _IS_NET.search(text) or "\0" in text]
-        for path, text in nets:
-            self._add(path, str(path.relative_to(place)), text, given=True)
+        nets = [path for path, text in texts if _IS_NET.search(text) or "\0" in text]
+        for path in nets:
+            self._add(path, str(path.relative_to(place)))
         if not nets:
-            self.passed_over.append(f"--layers-from {place} holds no net ({', '.join(_ENDINGS)}).")
+            self._passed_over.append(
+                f"--layers-from {place} holds no net ({', '.join(NET_ENDINGS)})."
+            )
 
     def _add_tree(self, tree: Path) -> None:
         """Most of a tree's nets are Caffe's own examples, and are not worth parsing."""
-        types = [*self._types, *(each.type for each in every() if each.role == "python")]
-        wanted = re.compile(f"[\"'](?:{'|'.join(map(re.escape, types))})[\"']")
         for path in self._files_under(tree):
-            if wanted.search(text := self._text(path)):
-                self._add(path, str(path.relative_to(tree)), text, given=False)
+            if _names(self._text(path), [*self._types, *self._python]):
+                self._add(path, str(path.relative_to(tree)))
+
+    def _add(self, path: Path, title: str) -> None:
+        if path in self.texts and not any(map(path.samefile, self._titles)):
+            self._titles[path] = title
 
     def _files_under(self, root: Path) -> Iterator[Path]:
         folders, seen = deque([root]), 0
@@ -88,19 +127,19 @@ class NetLibrary:
                 with os.scandir(folder) as listing:
                     entries = sorted(islice(listing, _MOST_IN_A_FOLDER), key=lambda e: e.name)
             except OSError as error:
-                self.passed_over.append(f"{folder} was skipped: {error.strerror}.")
+                self._passed_over.append(f"{folder} was skipped: {error.strerror}.")
                 continue
             seen += len(entries)
             if len(entries) == _MOST_IN_A_FOLDER:
-                self.passed_over.append(f"{folder} was skipped: it has too many files.")
+                self._passed_over.append(f"{folder} was skipped: it has too many files.")
                 continue
             for entry in (entry for entry in entries if not entry.name.startswith(".")):
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(Path(entry))
-                elif entry.name.endswith(_ENDINGS) and entry.is_file():
+                elif entry.name.endswith(NET_ENDINGS) and entry.is_file():
                     yield Path(entry)
         if folders:
-            self.passed_over.append(
+            self._passed_over.append(
                 f"Only the first {_MOST_ENTRIES:,} files of {root} were searched for nets. "
                 "Name deeper ones with --layers-from."
             )
@@ -109,28 +148,29 @@ class NetLibrary:
         try:
             if not path.is_file() or path.stat().st_size > _MOST_BYTES:
                 raise OSError(0, f"it is not a file of at most {_MOST_BYTES >> 20} MiB")
-            return path.read_text("utf-8", errors="replace")
+            self.texts[path] = path.read_text("utf-8", errors="replace")
         except OSError as error:
             self._pass_over(path, str(error.strerror))
-            self._read.add(path.resolve())
-            return ""
+        return self.texts.get(path, "")
 
-    def _add(self, path: Path, title: str, text: str, given: bool) -> None:
-        if path.resolve() in self._read:
-            return
-        self._read.add(path.resolve())
-        try:
-            net = self._parse(text)
-            directives = read_directives(path, text, input_shapes(net))
-        except ValueError as error:
-            self._pass_over(path, str(error))
-            return
+    def _uses_in(self, path: Path) -> list[Occurrence]:
+        if path not in self._parsed:
+            try:
+                self._parsed[path] = list(self._own_layers(path, self.texts[path]))
+            except ValueError as error:
+                self._parsed[path] = []
+                self._pass_over(path, str(error))
+        return self._parsed[path]
+
+    def _own_layers(self, path: Path, text: str) -> Iterator[Occurrence]:
+        net = self._parse(text)
+        directives = read_directives(path, text, input_shapes(net))
         for number, layer in enumerate(net.layer):
-            is_python = named(layer.type).role == "python"
-            has_code = is_python and (given or self._has_module(net, layer, path))
+            is_python = layer.type in self._python
+            has_code = is_python and (path in self._given or self._has_module(net, layer, path))
             if has_code or layer.type in self._types:
-                use = Occurrence(path, f"{title}, layer {layer.name}", net, number, directives)
-                self.uses[kind_of(layer)].append(use)
+                title = f"{self._titles[path]}, layer {layer.name}"
+                yield Occurrence(path, title, net, number, directives)
 
     def _parse(self, text: str) -> Any:
         net = self._target.schema.message("NetParameter")()
@@ -154,7 +194,7 @@ class NetLibrary:
         return any(os.path.isfile(folder / file) for folder in folders for file in files)
 
     def _pass_over(self, path: Path, why: str) -> None:
-        self.passed_over.append(f"{path} was skipped: {why.rstrip('.')}.")
+        self._passed_over.append(f"{path} was skipped: {why.rstrip('.')}.")
 
 
 @cache

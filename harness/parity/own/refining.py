@@ -3,39 +3,51 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from ...layers.record import MAP
 from .attempts import Attempt, Attempts
-from .configuration import Configuration
+from .configuration import Configuration, is_table
 from .settings import Setting, settings_of
 
 _SMALL = 4000  # elements in all
 _LARGE_SETTING = 64
+_CHOSEN_WIDTH = 16  # other counts of channels are often sums of classes and coordinates
+_THRESHOLDS = (0.6, 0.2, 0.06, 0.02)
 _MOST_COMBINED_SWITCHES = 3
 _MOST_MORE_INPUTS = 2
 
 
 def shrunk(attempts: Attempts, attempt: Attempt) -> Attempt:
-    """Each large side is cut wherever it appears, then each large setting, while it still runs."""
+    """Smaller maps, then fewer channels, then smaller settings, each only while it still runs."""
+    attempt = _with_small_maps(attempts, attempt)
     inputs = attempt.configuration.inputs
-    sides = {each for one in inputs if one.kind != "given" for each in enumerate(one.shape)}
-    # Given values, such as ROIs, may be measured against the batch and the image.
-    has_given = any(one.kind == "given" for one in inputs)
+    seeded = [each.shape for each in inputs if each.kind != "given"]
+    sides = {each for shape in seeded for each in enumerate(shape[:-2] if shape[3:] else shape)}
     for axis, side in sorted(sides, key=lambda each: (-each[1], each[0])):
-        small = MAP[min(axis, 3)] if axis else 7  # a first axis may be a batch, or rows
-        if attempt.size > _SMALL and side > 8 and (axis == 1 or not has_given):
-            smaller = attempts(_with_side(attempt.configuration, axis, side, small))
+        start = attempt.configuration
+        # Settings such as groups go with the channels. Given ROIs are measured against the batch.
+        tied = [each for each in _sizes(start) if each.value(start.settings) == side]
+        free = side % _CHOSEN_WIDTH == 0 if axis else len(seeded) == len(inputs)
+        if attempt.size > _SMALL and side > 8 and (tied or free):
+            small = MAP[1] if axis else 7  # a first axis may be a batch, or rows
+            start = start.with_settings(*((each, small) for each in tied))
+            smaller = attempts(_with_side(start, axis, side, small))
             attempt = smaller if smaller.works else attempt
-    for setting in settings_of(attempt.configuration.settings):
-        configuration = attempt.configuration
-        value = setting.is_whole and not setting.is_list and setting.value(configuration.settings)
+    for setting in _sizes(attempt.configuration):
+        value = setting.value(attempt.configuration.settings)
         if attempt.size > _SMALL and value >= _LARGE_SETTING:
             value = min(max(value // 128 * 16, 16), 48)
-            smaller = attempts(configuration.with_settings((setting, value)))
-            attempt = smaller if smaller.works else attempt
+            smaller = attempts(attempt.configuration.with_settings((setting, value)))
+            # One that makes little smaller describes the inputs, and must stay as it is.
+            attempt = smaller if smaller.works and smaller.size < 0.7 * attempt.size else attempt
     return attempt
+
+
+def _sizes(configuration: Configuration) -> list[Setting]:
+    return [x for x in settings_of(configuration.settings) if x.is_whole and not x.is_list]
 
 
 def _with_side(configuration: Configuration, axis: int, old: int, new: int) -> Configuration:
@@ -46,13 +58,55 @@ def _with_side(configuration: Configuration, axis: int, old: int, new: int) -> C
     return configuration
 
 
+def _with_small_maps(attempts: Attempts, attempt: Attempt) -> Attempt:
+    """All together. Square ones stay so, unless the output has two sides to follow theirs."""
+    start = attempt.configuration
+    old = start.map_sides
+    if not old or min(old) < 3 or any(each.kind == "given" for each in start.inputs):
+        return attempt
+
+    def with_sides(*sides: int) -> Attempt:
+        shapes = ((*x.shape[:-2], *sides) if x.shape[1:][-2:] == old else x.shape for x in inputs)
+        changed = (replace(x, shape=shape) for x, shape in zip(inputs, shapes, strict=True))
+        return attempts(replace(start, inputs=tuple(changed)))
+
+    inputs, (low, high) = start.inputs, MAP[2:]
+    if old[0] != old[1] and attempt.size <= _SMALL:
+        return attempt
+    small = with_sides(low, high) if old[0] <= old[1] else with_sides(high, low)
+    if old[0] == old[1] and not (small.works and _is_oblong(small.output)):
+        small = with_sides(low, low)
+    return small if small.works else attempt
+
+
+def _is_oblong(output: Any) -> bool:
+    return output.ndim > 3 and output.shape[-1] != output.shape[-2] and not is_table(output)
+
+
+def with_thresholds_that_matter(attempts: Attempts, attempt: Attempt) -> Attempt:
+    """For a layer that picks boxes: each at a value where lowering it picks others."""
+
+    def matters(setting: Setting, value: float) -> bool:
+        at, below = (
+            attempts(start.with_settings((setting, each))) for each in (value, value * 0.8)
+        )
+        return at.works and below.works and not at.gives_the_same_as(below)
+
+    start = attempt.configuration
+    for setting in settings_of(start.settings) if is_table(attempt.output) else ():
+        if setting.is_threshold and (given := setting.value(start.settings)) > 0:
+            value = next((each for each in (given, *_THRESHOLDS) if matters(setting, each)), given)
+            start = start.with_settings((setting, value))
+    return attempts(start)
+
+
 def with_real_inputs(attempts: Attempts, attempt: Attempt) -> Attempt:
     """An input of zeros and ones gets other values too, if the layer takes it as a number.
 
     A loss gets fractions, since its targets may be probabilities. From its third input on, it
     keeps zeros and ones, since those may be masks.
     """
-    is_loss = attempt.output_size == 1
+    is_loss = attempt.output.size == attempt.configuration.tops == 1
     smooth = attempt.seen.run["smooth"]
     for number, name in enumerate(attempt.configuration.names):
         configuration = attempt.configuration
@@ -71,10 +125,10 @@ def with_real_inputs(attempts: Attempts, attempt: Attempt) -> Attempt:
 def _with_offsets(attempts: Attempts, attempt: Attempt, number: int) -> Attempt:
     """A layer that scatters by this input writes to two places alone when given zeros and ones."""
     spread = attempts(attempt.configuration.with_input(number, kind="offsets_in_map"))
-    written = [
-        np.count_nonzero(each.seen.arrays["output"].get("top0", 0)) for each in (attempt, spread)
-    ]
-    return spread if spread.works and written[1] > 2 * written[0] else attempt
+    is_spread = spread.works and np.count_nonzero(spread.output) > 2 * np.count_nonzero(
+        attempt.output
+    )
+    return spread if is_spread else attempt
 
 
 def with_lists_filled(attempts: Attempts, attempt: Attempt) -> Attempt:
@@ -110,6 +164,13 @@ def with_fractional_masks(start: Configuration) -> Iterator[Configuration]:
             changed = changed.with_input(number, kind="fraction")
     if changed is not start:
         yield replace(changed, title=f"{start.title}, with fractions for masks", doubtful=True)
+
+
+def with_wide_inputs(start: Configuration) -> Iterator[Configuration]:
+    """Far enough from 0 for clamps and saturation to show."""
+    inputs = tuple(replace(x, kind="wide_data") if x.kind == "data" else x for x in start.inputs)
+    if inputs != start.inputs:
+        yield replace(start, inputs=inputs, title="inputs from -10 to 10")
 
 
 def with_other_settings(start: Configuration) -> Iterator[Configuration]:

@@ -56,7 +56,7 @@ def search(attempts: Attempts, start: Configuration, arity: Arity) -> Attempt | 
             # A number that was guessed for other inputs may be too few classes for labels.
             begun = replace(start, inputs=inputs)
             begun = replace(begun, settings=given) if begun.has_labels else begun
-            attempt = _mended(attempts, attempts(begun), bend)
+            attempt = mended(attempts, attempts(begun), bend)
             if attempt.works:
                 return attempt if arity.declared else _with_all_it_reads(attempts, attempt, arity)
             if read := with_messages_read(attempts, attempt):
@@ -115,7 +115,7 @@ def _crashed(attempt: Attempt) -> bool:
     return attempt.seen.run.signal in ("SIGSEGV", "SIGBUS")
 
 
-def _mended(attempts: Attempts, attempt: Attempt, bend: bool) -> Attempt:
+def mended(attempts: Attempts, attempt: Attempt, bend: bool) -> Attempt:
     """Takes any repair that gets past the refusal, even to another one."""
     met = set()
     for _ in range(_MOST_REPAIRS):
@@ -149,6 +149,9 @@ def _repairs(attempt: Attempt, bend: bool) -> Iterator[Configuration]:
         return
     every, usual = settings_of(settings), _LABELS if configuration.has_labels else 2
     blamed = [each for each in every if _is_named(each, problem.partition("] ")[2])]
+    for setting in (each for each in blamed if each.is_whole and not each.is_list):
+        if setting.is_set(settings):  # by a real net, for inputs with that many channels
+            yield from _with_channels(configuration, setting.value(settings))
     for setting in sorted(blamed, key=lambda each: each.is_set(settings)):
         for value in setting.guesses(usual) or setting.alternatives(settings):
             yield configuration.with_settings((setting, value))
@@ -162,7 +165,21 @@ def _repairs(attempt: Attempt, bend: bool) -> Iterator[Configuration]:
     if _crashed(attempt) or "IndexError" in problem:
         yield replace(configuration, tops=configuration.tops + 1)
     if bend and (compared := _COMPARED.search(problem)):
-        yield from _bent(configuration, every, *map(int, compared.groups()))
+        a, b = map(int, compared.groups())
+        yield from _bent(configuration, every, a, b)
+        # They may be the sizes of a whole sample.
+        if a and not (wanted := sum(configuration.inputs[0].shape[1:2]) * b) % a:
+            yield from _with_channels(configuration, wanted // a)
+
+
+def _with_channels(start: Configuration, channels: int) -> Iterator[Configuration]:
+    first = start.inputs[0]
+    if (
+        first.kind != "given"
+        and len(first.shape) > 1
+        and first.shape[1] < channels <= _LARGEST_SIDE
+    ):
+        yield start.with_input(0, shape=(first.shape[0], channels, *first.shape[2:]))
 
 
 def _is_named(setting: Setting, message: str) -> bool:

@@ -49,6 +49,10 @@ class Setting:
     def is_whole(self) -> bool:
         return self.is_number and self.field.cpp_type not in _FLOATS
 
+    @property
+    def is_threshold(self) -> bool:
+        return "thresh" in self.name and self.field.cpp_type in _FLOATS and not self.is_list
+
     def _owner(self, settings: Any) -> Any:
         for part in self.path[:-1]:
             settings = getattr(settings, part)
@@ -101,7 +105,7 @@ class Setting:
         if self.field.enum_type:
             return [each.number for each in self.field.enum_type.values if each.number != value]
         if not self.is_whole:
-            return [value / 2] if value else self.guesses()[:1]
+            return [value * (0.8 if self.is_threshold else 0.5)] if value else self.guesses()[:1]
         # A negative default turns a setting off, and so does having none.
         in_use = 0 < value < _LARGEST_WHOLE or (value == 0 and self.field.has_default_value)
         return [value + 1] if in_use else self.guesses()[:1]
@@ -123,19 +127,20 @@ def _leaves(path: tuple[str, ...], message: Any) -> Iterator[Setting]:
             yield from _leaves((*path, field.name), field.message_type)
 
 
+def set_fields(message: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """Each field that is set, however deep, as its message, its descriptor and its values."""
+    for field, value in message.ListFields():
+        yield message, field, (values := as_list(field, value))
+        for inner in values if field.message_type else ():
+            yield from set_fields(inner)
+
+
 def keep_inside(layer: Any) -> None:
     """Clears what would make a real net's layer touch files outside its run's own folder."""
-    if named(layer.type).role != "python":  # whose module is no file's name, whatever its dots
-        for field in own_messages(layer):
-            _clear_files(getattr(layer, field.name), record_of(layer).left_alone)
-
-
-def _clear_files(message: Any, left_alone: Iterable[str]) -> None:
-    for field, value in message.ListFields():
-        values = as_list(field, value)
-        texts = (each for each in values if isinstance(each, str))
-        if field.name in left_alone or any(map(_FILE_NAME.search, texts)):
-            message.ClearField(field.name)
-        elif field.message_type:
-            for inner in values:
-                _clear_files(inner, left_alone)
+    left_alone = record_of(layer).left_alone
+    # A Python layer's module is no file's name, whatever its dots.
+    for own in own_messages(layer) if named(layer.type).role != "python" else ():
+        for message, field, values in list(set_fields(getattr(layer, own.name))):
+            texts = (each for each in values if isinstance(each, str))
+            if field.name in left_alone or any(map(_FILE_NAME.search, texts)):
+                message.ClearField(field.name)

@@ -1,4 +1,4 @@
-// A detector's two ends: a data layer with its own kind of record, and a loss with an inner layer.
+// A detector's parts: data layers with their own kind of record, losses, and what lies between.
 #include <fstream>
 
 #include "caffe/layer_factory.hpp"
@@ -39,6 +39,62 @@ OWN_LAYER(BoxedData, Layer)
   }
   BACKWARD(cpu) {}
 END_LAYER(BoxedData);
+
+// Its labels fill a row of 3000 slots. It needs a setting that only a real net gives.
+OWN_LAYER(SlotData, BoxedDataLayer)
+  void Reshape(BLOBS bottom, BLOBS top) {
+    CHECK_EQ(this->layer_param_.transform_param().scale(), 0.125);
+    BoxedDataLayer<Dtype>::Reshape(bottom, top);
+    top[1]->Reshape(1, 3000, 1, 1);
+  }
+  FORWARD(cpu) {
+    top[1]->mutable_cpu_data()[2999] = this->Record().box(0).xmax();
+    BoxedDataLayer<Dtype>::Forward_cpu(bottom, top);
+  }
+END_LAYER(SlotData);
+
+// It trusts its label to be such a row. As in Darknet, it reports the square of its gradient.
+OWN_LAYER(SlotLoss, LossLayer)
+  Dtype Step(BLOBS bottom, int i) { return 1 / (1 + std::exp(-X)) - bottom[1]->cpu_data()[2999]; }
+  FORWARD(cpu) {
+    top[0]->mutable_cpu_data()[0] = 0;
+    EACH top[0]->mutable_cpu_data()[0] += Step(bottom, i) * Step(bottom, i);
+  }
+  BACKWARD(cpu) { EACH DX = top[0]->cpu_diff()[0] * Step(bottom, i); }
+END_LAYER(SlotLoss);
+
+// A row for each score above its threshold.
+OWN_LAYER(Picker, Layer)
+  int ExactNumBottomBlobs() const { return 1; }
+  void Reshape(BLOBS, BLOBS top) { top[0]->Reshape(1, 1, 1, 7); }
+  FORWARD(cpu) {
+    vector<Dtype> kept;
+    EACH if (1 / (1 + std::exp(-X)) > this->layer_param_.threshold_param().threshold()) kept.push_back(X);
+    top[0]->Reshape(1, 1, kept.size(), 7);
+    for (int i = 0; i < top[0]->count(); ++i) Y = i % 7 ? kept[i / 7] : 0;
+  }
+  BACKWARD(cpu) {}
+END_LAYER(Picker);
+
+OWN_LAYER(Unseeded, Layer)
+  int ExactNumBottomBlobs() const { return 2; }
+  void Reshape(BLOBS bottom, BLOBS top) { top[0]->ReshapeLike(*bottom[0]); }
+  FORWARD(cpu) { EACH Y = X + rand() % 5; }
+  BACKWARD(cpu) { EACH DX = DY; }
+END_LAYER(Unseeded);
+
+// Two with a defect: the gate gets no gradient, and the clamp's gradient does not stop at 6.
+OWN_LAYER(Gated, Layer)
+  int ExactNumBottomBlobs() const { return 2; }
+  void Reshape(BLOBS bottom, BLOBS top) { top[0]->ReshapeLike(*bottom[0]); }
+  FORWARD(cpu) { EACH Y = X * bottom[1]->cpu_data()[i]; }
+  BACKWARD(cpu) { EACH DX = DY * bottom[1]->cpu_data()[i]; }
+END_LAYER(Gated);
+
+OWN_LAYER(Clamp, NeuronLayer)
+  FORWARD(cpu) { EACH Y = std::min<Dtype>(2 * X, 6); }
+  BACKWARD(cpu) { EACH DX = 2 * DY; }
+END_LAYER(Clamp);
 
 OWN_LAYER(BoxLoss, LossLayer)
   shared_ptr<Layer<Dtype> > inner;
