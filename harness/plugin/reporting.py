@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from ..builds.progress import announce
 from ..catalogue.about import describe_faults
 from ..catalogue.loading import Catalogue, built_in_ids
 from ..commands.run.session import RUN
@@ -30,6 +31,7 @@ from ..reports.storage import load_report, save_baseline, save_report
 from ..reports.streams import allow_colours, visible
 from ..reports.symptoms import steady_symptom
 from ..reports.terminal import make_console, print_summary
+from ..reports.wording import counted
 from .items import RECORDED_FAILURES
 from .news import News
 from .outcomes import add_failure
@@ -187,6 +189,8 @@ class Reporting:
             save_baseline(updated(self.earlier, self.report), path)
             for result in self.report.failures if not self.baseline else ():
                 result.known_failure = RECORDED
+            if known := len(self.report.known_failures):
+                announce(f"{path} now accepts {counted(known, 'failure')}, listed below.")
 
     def _save_reports(self) -> None:
         stored = self._with_errors

@@ -57,7 +57,8 @@ def headline(report: RunReport, changes: Sequence[Change] | None = None) -> Head
     if wrong:
         return Headline("failed", f"Failed: {', '.join(wrong)} ({', '.join(has + rest)})")
     if has:
-        text = f"No new failure, but this Caffe has {' and '.join(has)} ({', '.join(rest)})"
+        who = "these builds have" if report.targets[1:] else "this Caffe has"
+        text = f"No new failure, but {who} {' and '.join(has)} ({', '.join(rest)})"
         return Headline("warning" if known or warnings else "bug", text)
     return Headline("warning" if warnings else "passed", f"Passed: {', '.join(rest)}")
 

@@ -49,6 +49,7 @@ class Result:
     symptom: str | None = None  # the line seen
     signal: str | None = None
     reason: str | None = None
+    later_failures: list[str] = field(default_factory=list)  # of its checks, after the first
     seconds: float = 0.0
     symptom_name: str | None = None  # which declared symptom it was
     manner: Manner | None = None  # what a user would have met

@@ -23,7 +23,7 @@ _FRAME = re.compile(r"caffe::(?:\w+(?:<.*?>)?::)*(\w+)")
 
 def steady_symptom(result: Result) -> str:
     """Empty for a row of an older baseline."""
-    text = result.symptom or result.reason or ""
+    text = "\n".join([result.symptom or result.reason or "", *result.later_failures])
     if result.manner == "crash" and (
         frame := next(filter(None, map(_FRAME.search, result.stack)), None)
     ):

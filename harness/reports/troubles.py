@@ -52,7 +52,8 @@ def of_results(results: Iterable[Result]) -> list[Trouble]:
 
 def _told(result: Result) -> list[str | None]:
     kept = result.artifacts and f"Its folder: {result.artifacts}"
-    return [*dict.fromkeys([result.symptom, result.reason]), _missing(result.upstream), kept]
+    later = "\n".join(result.later_failures)
+    return [*dict.fromkeys([result.symptom, result.reason]), later, _missing(result.upstream), kept]
 
 
 def _missing(upstream: str | None) -> str | None:

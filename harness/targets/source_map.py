@@ -34,8 +34,11 @@ class SourceMap:
         files = self._class_files.get(class_name, ())
         return min(files, key=lambda file: not file.endswith((".cpp", ".cc")), default=None)
 
-    def definition(self, class_name: str | None, function: str) -> tuple[str, int] | None:
-        """The file and line of a free function, or of a method, which may be inherited."""
+    def definition(self, class_name: str | None, function: str) -> tuple[str, int | None] | None:
+        """The file and line of a free function, or of a method, which may be inherited.
+
+        An overloaded one has no line.
+        """
         name = re.escape(function) + _TEMPLATE + _BODY_FOLLOWS
         if not class_name:
             return self._find(rf"(?<![\w:]){name}", function, self.code)
@@ -47,11 +50,12 @@ class SourceMap:
                 return found
         return None
 
-    def _find(self, pattern: str, word: str, files: Iterable[str]) -> tuple[str, int] | None:
+    def _find(self, pattern: str, word: str, files: Iterable[str]) -> tuple[str, int | None] | None:
         for file in files:
             text = self.code[file]
-            if word in text and (found := re.search(pattern, text, re.DOTALL)):
-                return file, text.count("\n", 0, found.start(found.lastgroup or 0)) + 1
+            if word in text and (found := list(re.finditer(pattern, text, re.DOTALL))):
+                line = text.count("\n", 0, found[0].start(found[0].lastgroup or 0)) + 1
+                return file, None if found[1:] else line
         return None
 
     def _lineage(self, class_name: str) -> list[str]:

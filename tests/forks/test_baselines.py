@@ -15,8 +15,9 @@ def body(job, name):
     if value == "crash":
         os.kill(os.getpid(), 9)
     job.expect(value != "fail", "it fails")
+    job.expect(value[0] != "-", "it is negative")
+    job.expect("ALSO" not in os.environ or name == "LAST", "it also fails")
     job.record("x", job.python(f"report(x=[{value}])")["x"])
-    job.expect(float(value) > 0, "it is negative")
 
 for name in ("FIRST", "LAST"):
     check.case(variant=name, arguments={"name": name}, devices=["cpu"])(body)
@@ -54,13 +55,15 @@ def test_a_regression_is_in_the_last_line_the_status_and_junit(run, workers):
     assert (finished.status, in_junit(finished)) == (1, (1, 0))
 
 
-def test_a_saved_failure_passes_until_its_numbers_move(run):
+def test_a_saved_failure_passes_until_its_numbers_move_or_a_later_check_fails(run):
     assert run("--save-baseline", "b.json", FIRST="-1").status == 0
     same = run("--baseline", "b.json", "-x", "-n1", FIRST="-1")
     assert (same.status, in_junit(same)) == (0, (0, 0))
     assert "Known failures (1):\n  mine[FIRST-check-cpu] on conda: it is negative" in same.out
     moved = run("--baseline", "b.json", FIRST="-2")
     assert (moved.status, in_junit(moved)) == (1, (1, 0))
+    worse = run("--baseline", "b.json", FIRST="-1", ALSO="")
+    assert worse.status == 1 and "it also fails" in worse.out
 
 
 def test_a_baseline_that_shares_nothing(run, cli):

@@ -125,9 +125,9 @@ def test_baseline(cli, own_case, tmp_path):
     assert compared.status == 1
     assert [change["kind"] for change in compared.json("changes.json")["changes"]] == ["regression"]
 
-    assert run("3").status == 1
     own_case("known = KnownFailure('scaling', 'we add one')", "known")
-    known = run("3", "--baseline", "a.json")
+    assert "out moved by 0.5" in run("3", "--baseline", "a.json").out
+    known = run("3")
     assert known.status == 0
     assert "scaling[double-check-cpu] on fork: we add one" in known.out
 

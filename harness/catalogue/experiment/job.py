@@ -45,6 +45,8 @@ class Job(Inputs):
         self.commands: list[Command] = []
         self.runs: list[Run] = []
         self.checks = 0
+        self.failed_checks: list[str] = []
+        self.goes_on = False  # past a check that fails
         self.numbers: dict[str, list[float | None]] = {}
         self.notes: list[str] = []
         self.configurations = 0  # generated ones that were run and judged
@@ -230,7 +232,9 @@ class Job(Inputs):
         """A check on the numbers. A form that makes none confirms nothing."""
         self.checks += 1
         if not holds:
-            raise WrongResult(otherwise)
+            self.failed_checks.append(otherwise)
+            if not self.goes_on:
+                raise WrongResult(otherwise)
 
     def expect_close(
         self, seen: "ArrayLike", expected: "ArrayLike", what: str, tolerance: float = 1e-4

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _LOG_CHARACTERS = 6000
 _OTHER_SEEDS = (2, 3)
+_MOST_LATER_FAILURES = 20
 _FILE_BYTES = 40_000
 # These are the same in every run.
 _HELPERS = (*BESIDE_A_SCRIPT, "exercise.py", "seeding.py", "replay.py", "vary.py")
@@ -52,6 +53,8 @@ class Trial:
             result = self._write_up(job, outcome, self._judge(outcome))
             if result.fails(strict) and outcome.kind == "wrong" and job.has_solver:
                 result = self._with_other_seeds() or result
+            if result.fails() and job.failed_checks[-1:] == [outcome.detail]:
+                self._add_what_it_hides(result)
             result.code = places_for(result, self.entry, job)
             if artifacts and result.fails(strict):
                 parts = (result.variant, result.form, result.device, result.target[-40:])
@@ -96,6 +99,17 @@ class Trial:
             if kind != "skipped":
                 return kind == "right"
         return False
+
+    def _add_what_it_hides(self, result: Result) -> None:
+        """It is performed again to its end, so that a known failure mutes no later check."""
+        with scratch_job(self.target, self.device) as job:
+            job.goes_on = True
+            ending = perform(self.form, job)
+        last = [ending.detail] if ending.detail and ending.kind in ("wrong", "died") else []
+        later = [each for each in dict.fromkeys(job.failed_checks + last) if each != result.symptom]
+        more = len(later) - _MOST_LATER_FAILURES
+        result.later_failures = later[:_MOST_LATER_FAILURES] + [f"and {more} more"] * (more > 0)
+        result.numbers = job.numbers | result.numbers
 
     def _write_up(self, job: Job, outcome: Outcome, judgement: Judgement) -> Result:
         result = Result(

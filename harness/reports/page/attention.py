@@ -55,7 +55,7 @@ def _add_result(group: Element, result: Result, worse: Sequence[Change], report:
     add(summary, "b", outcome_word(result))
     add(summary, "span", f" {result.variant}, {result.form} on {Column.of(result).title(report)}")
     _add_regressions(summary, worse)
-    for place in worse[0].code if worse else result.code:
+    for place in (worse[0].code if worse else result.code)[:1]:
         add(summary, "code", place_text(place), "code")
     add(summary, "samp", result.symptom or result.reason or "")
     facts = add(item, "dl")
@@ -84,6 +84,8 @@ def _facts(result: Result) -> Iterator[tuple[str, str | None]]:
     yield "Case", result.name
     yield "Declared as", result.symptom_name
     yield "Reason", result.reason if result.symptom not in (None, result.reason) else None
+    yield "Also fails", "\n".join(result.later_failures)
+    yield "Code", "\n".join(map(place_text, result.code))
     yield "Signal", result.signal
     yield "Layer", result.layer
     yield "May be missing", result.upstream
