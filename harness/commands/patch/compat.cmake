@@ -13,6 +13,21 @@ if(COMPAT_OPENBLAS AND NOT COMPAT_ATLAS)
   set(BLAS "Open" CACHE STRING "Selected BLAS library")
 endif()
 
+# Debian has OpenCVConfig.cmake only in the package of all modules. Those that are used are enough.
+find_package(OpenCV QUIET)
+find_path(COMPAT_OPENCV_INCLUDE opencv2/core.hpp PATH_SUFFIXES opencv4)
+if(COMPAT_OPENCV_INCLUDE AND NOT OpenCV_FOUND)
+  list(APPEND CMAKE_MODULE_PATH ${PROJECT_BINARY_DIR}/compat)
+  file(WRITE ${PROJECT_BINARY_DIR}/compat/FindOpenCV.cmake "set(OpenCV_FOUND TRUE)")
+  set(OpenCV_INCLUDE_DIRS ${COMPAT_OPENCV_INCLUDE})
+  foreach(module opencv_imgcodecs @OPENCV_MODULES@)
+    find_library(COMPAT_${module} ${module})
+    if(COMPAT_${module})
+      list(APPEND OpenCV_LIBS ${COMPAT_${module}})
+    endif()
+  endforeach()
+endif()
+
 # The architectures that this nvcc knows take the place of the tree's list.
 macro(compat_known_gpu_archs)
   execute_process(COMMAND ${CUDA_NVCC_EXECUTABLE} --help OUTPUT_VARIABLE compat_help)

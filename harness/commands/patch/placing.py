@@ -31,8 +31,9 @@ def _is_in(hunk: Hunk, draft: TreeDraft) -> bool:
     path, scope = _scope(hunk, draft)
     code = bare(path, draft[path])
     new = bare(path, hunk.new or "").replace("...", hunk.find)
-    if not new.strip():  # it only takes code away
-        return not pattern(hunk.find).search(code, *scope)
+    old = pattern(hunk.find)
+    if old.search(code, *scope) and not old.search(new):
+        return False
     return bool(pattern(new).search(code, *scope))
 
 
