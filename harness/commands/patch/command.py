@@ -121,8 +121,9 @@ def _confirm(
         except CannotRun as error:
             if args.caffe:
                 raise
-            announce(f"The tree does not build as {build}, so its triggers were not run.")
-            announce(f"{refusal_text(error)}\n--caffe names another build, such as source.\n")
+            announce(f"{refusal_text(error)}\nTo confirm on another build, give --caffe.\n")
+            for mend in (each for each in group if each.status != "absent"):
+                mend.evidence = f"the tree does not build as {build}"
             break
     for confirmer, group in built:
         confirmer.confirm(group, mends)
