@@ -1,6 +1,6 @@
 """Filter's backward pass finds the size of a sample by dividing by how many were selected."""
 
-from caffe_faults import Fault, Met, Recorded, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Recorded, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 
@@ -10,6 +10,20 @@ def condition(scene):
             yield Met(each)
 
 
+PATCH = Patch(
+    "The size of a sample is taken from the input.",
+    *(
+        Hunk(
+            f"src/caffe/layers/filter_layer.{ending}",
+            f"FilterLayer<...>::Backward_{device}",
+            "top[i]->count() / top[i]->shape(0)",
+            "bottom[i]->count(1)",
+        )
+        for ending, device in (("cpp", "cpu"), ("cu", "gpu"))
+    ),
+    only_with=needs.layer("Filter"),
+)
+
 fault = Fault(
     id="filter-selects-nothing",
     title="Filter crashes in the backward pass when it selects no sample",
@@ -18,6 +32,7 @@ fault = Fault(
     record=Recorded("nothing selected"),
     needs=[needs.layer("Filter")],
     condition=condition,
+    patch=PATCH,
 )
 
 

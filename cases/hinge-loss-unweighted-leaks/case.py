@@ -1,6 +1,6 @@
 """HingeLoss works in its input's gradient, and only its own backward pass replaces that."""
 
-from caffe_faults import Fault, Met, Silent, Source
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, needs
 from caffe_faults.nets.layers import inputs, layer
 
 MARGINS_ADDED = Silent("margins-added", "The scores' gradient has the hinge's margins added to it")
@@ -13,6 +13,26 @@ def condition(scene):
             yield Met(each, "loss_weight")
 
 
+FILE = "src/caffe/layers/hinge_loss_layer.cpp"
+FORWARD, BACKWARD = "HingeLossLayer<Dtype>::Forward_cpu", "HingeLossLayer<Dtype>::Backward_cpu"
+OWN_ARRAY = """...
+// Without a loss weight, Backward may never come to replace the margins.
+vector<Dtype> margins(this->loss(0) ? 0 : count);
+if (!margins.empty()) { bottom_diff = &margins[0]; }"""
+AGAIN = """...
+for (int i = 0; !this->loss(0) && i < count; ++i) {  // Forward kept none
+  const int sign = i % dim == static_cast<int>(label[i / dim]) ? -1 : 1;
+  bottom_diff[i] = std::max(Dtype(0), 1 + sign * bottom[0]->cpu_data()[i]);
+}"""
+PATCH = Patch(
+    "Without a loss weight, the forward pass keeps the margins out of the gradient.",
+    Hunk(FILE, FORWARD, "{ bottom_diff[i * dim + static_cast<int>(label[i])] *= -1; } for"),
+    Hunk(FILE, FORWARD, "std::max(Dtype(0), 1 + bottom_diff[i * dim + j]); } } Dtype* loss"),
+    Hunk(FILE, FORWARD, "int dim = count / num;", OWN_ARRAY),
+    Hunk(FILE, BACKWARD, "int dim = count / num;", AGAIN),
+    only_with=needs.layer("HingeLoss"),
+)
+
 fault = Fault(
     id="hinge-loss-unweighted-leaks",
     title="HingeLoss with loss_weight 0 still changes the gradient",
@@ -23,6 +43,7 @@ fault = Fault(
     fix="Keep the layer to the TEST phase, or give it a tiny loss_weight such as 1e-20.",
     condition=condition,
     symptoms=[MARGINS_ADDED],
+    patch=PATCH,
 )
 
 

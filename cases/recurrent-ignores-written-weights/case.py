@@ -1,6 +1,6 @@
 """Every other layer keeps the blobs that its definition holds. LSTM and RNN throw them away."""
 
-from caffe_faults import Fault, Met, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Met, Patch, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import dims, inputs, layer
 
@@ -12,6 +12,20 @@ def condition(scene):
     return (Met(each, "blobs") for each in scene.of_type("LSTM", "RNN") if each.blobs)
 
 
+PLACE = "src/caffe/layers/recurrent_layer.cpp", "RecurrentLayer<Dtype>::LayerSetUp"
+LOAD = """// The weights in the definition, if any, replace those of the fillers.
+for (int i = 0; i < this->layer_param_.blobs_size(); ++i) {
+  CHECK_EQ(this->layer_param_.blobs_size(), this->blobs_.size());
+  this->blobs_[i]->FromProto(this->layer_param_.blobs(i), false);
+}
+..."""
+PATCH = Patch(
+    "The set-up ends by loading those weights.",
+    Hunk(*PLACE, "this->blobs_.push_back(unrolled_net_->params()[i]);"),
+    Hunk(*PLACE, "this->param_propagate_down_.clear();", LOAD),
+    only_with=needs.layer("LSTM"),
+)
+
 fault = Fault(
     id="recurrent-ignores-written-weights",
     title="LSTM and RNN ignore weights that are written in the prototxt",
@@ -22,6 +36,7 @@ fault = Fault(
     needs=[needs.layer("LSTM")],
     condition=condition,
     symptoms=[FILLED_AFRESH],
+    patch=PATCH,
 )
 
 

@@ -1,10 +1,23 @@
 """A recurrent layer hands newly shared weights on to its later steps only in the TEST phase."""
 
-from caffe_faults import Fault, Silent, Source, needs
+from caffe_faults import Fault, Hunk, Patch, Silent, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets.layers import inputs, layer
 
 FIRST_STEP_ONLY = Silent("first-step-only", "Only the first step has the shared weights")
+
+PATCH = Patch(
+    "The weights are handed on in both phases.",
+    *(
+        Hunk(
+            f"src/caffe/layers/recurrent_layer.{ending}",
+            f"RecurrentLayer<...>::Forward_{device}",
+            "if (this->phase_ == TEST) { unrolled_net_->ShareWeights(); }",
+            "unrolled_net_->ShareWeights();  // share_with may be used in any phase",
+        )
+        for ending, device in (("cpp", "cpu"), ("cu", "gpu"))
+    ),
+)
 
 fault = Fault(
     id="recurrent-share-with-in-training",
@@ -16,6 +29,7 @@ fault = Fault(
     fix="Copy the weights with copy_from, or make the net in the TEST phase.",
     needs=[needs.layer("RNN")],
     symptoms=[FIRST_STEP_ONLY],
+    patch=PATCH,
 )
 
 
