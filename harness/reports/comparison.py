@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from ..errors import CannotRun
 from .numbers import holds_nan, movement
-from .result import RECORDED, Place, Result, RunReport
+from .result import RECORDED, CodePlace, Result, RunReport
 from .symptoms import same_symptom, steady_symptom
 
 Kind = Literal["regression", "improvement", "neutral"]
@@ -35,7 +35,7 @@ class Change:
     new: str | None
     upstream: str | None = None  # the commit that the build may be missing
     symptom: str | None = None  # the newer run's
-    code: list[Place] = field(default_factory=list)
+    code: list[CodePlace] = field(default_factory=list)
 
 
 def require_comparable(old: RunReport) -> None:
@@ -163,7 +163,7 @@ def _moved(was: Result, now: Result) -> dict[str, str]:
     }
 
 
-def _code_to_blame(was: Result | None, now: Result) -> list[Place]:
+def _code_to_blame(was: Result | None, now: Result) -> list[CodePlace]:
     """The forward pass if an output moved, and the backward pass if only gradients did."""
     moved = [name for name in _moved(was, now) if name in now.numbers] if was else []
     if not moved:

@@ -11,7 +11,7 @@ from .markup import add
 from .overview import PATCH_ADVICE, bugs_by_target, gpu_use, headline
 from .result import RunReport
 from .streams import visible
-from .troubles import Trouble, of_results, place_text, troubles
+from .troubles import CaseTrouble, of_results, place_text, troubles
 
 _MOST_ANNOTATIONS = 10  # GitHub shows no more for one step
 _MOST_LISTED = 20
@@ -35,7 +35,7 @@ def _error(message: str, **properties: str) -> str:
     return f"::error {','.join(pairs)}::{visible(message).translate(_IN_MESSAGE)}"
 
 
-def _in_workspace(trouble: Trouble, report: RunReport) -> dict[str, str]:
+def _in_workspace(trouble: CaseTrouble, report: RunReport) -> dict[str, str]:
     trees = {target["label"]: target.get("source_tree") for target in report.targets}
     tree = trees.get(trouble.cases[0][1])
     if not (tree and trouble.code):
@@ -69,7 +69,7 @@ def write_job_summary(report: RunReport, changes: Sequence[Change] | None = None
         print(f"No job summary was written to {path}: {error.strerror}.", file=sys.stderr)
 
 
-def _add_troubles(body: Element, title: str, found: Sequence[Trouble]) -> None:
+def _add_troubles(body: Element, title: str, found: Sequence[CaseTrouble]) -> None:
     if found:
         add(body, "h4", title)
     for trouble in found[:_MOST_LISTED]:

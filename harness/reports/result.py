@@ -21,7 +21,7 @@ VERDICTS: dict[Step, tuple[Verdict, ...]] = {
 RECORDED = "recorded in the baseline"  # the reason for a known failure that nobody declared
 
 
-class Place(TypedDict):
+class CodePlace(TypedDict):
     """In the code of a fork."""
 
     file: str  # relative to its tree
@@ -56,7 +56,7 @@ class Result:
     stand_ins: list[StandIn] = field(default_factory=list)
     known_failure: str | None = None  # the reason that the fork declared, or RECORDED
     caffe_bug: bool = False  # its fault is in Caffe's source, and not in a job or an installation
-    code: list[Place] = field(default_factory=list)  # where to look, the likeliest first
+    code: list[CodePlace] = field(default_factory=list)  # where to look, the likeliest first
     upstream: str | None = None
     notes: list[str] = field(default_factory=list)
     numbers: dict[str, list[float | None]] = field(default_factory=dict)  # digests, by name

@@ -15,7 +15,7 @@ from .overview import PATCH_ADVICE, bugs_by_target, gpu_use, headline, skips_by_
 from .result import RECORDED, RunReport
 from .streams import unguarded
 from .table import STATE_STYLES, fault_table, plain
-from .troubles import Trouble, of_results, place_text, troubles
+from .troubles import CaseTrouble, of_results, place_text, troubles
 from .wording import counted, listed
 
 _WIDTH_WITHOUT_TERMINAL = 150
@@ -85,7 +85,7 @@ class _Printer:
             text.truncate(room, overflow="ellipsis")
             self.whole([text])
 
-    def failures(self, found: Sequence[Trouble]) -> None:
+    def failures(self, found: Sequence[CaseTrouble]) -> None:
         if not found:
             return
         self.whole([Text("Failures:", "bold red")])
@@ -97,7 +97,7 @@ class _Printer:
         self.shortened |= not self.verbose
         self.whole([Text()])
 
-    def _details(self, trouble: Trouble) -> Iterator[str]:
+    def _details(self, trouble: CaseTrouble) -> Iterator[str]:
         by_file = {place["file"]: place for place in reversed(trouble.code)}
         firsts = [place for place in trouble.code if place in by_file.values()]
         yield from (f"at {place_text(place)}" for place in firsts[: None if self.verbose else 2])
@@ -157,7 +157,7 @@ class _Printer:
             self.whole([Text(PATCH_ADVICE)])
 
 
-def _in_one_line(trouble: Trouble, reason: str | None = None) -> str:
+def _in_one_line(trouble: CaseTrouble, reason: str | None = None) -> str:
     where = "".join(f" at {place_text(place | {'function': None})}" for place in trouble.code[:1])
     told = filter(None, [reason, *trouble.told[:1]])
     return f"{trouble.title.removeprefix('failed: ')}{where}: {' - '.join(told)}"

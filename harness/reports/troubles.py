@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from .comparison import Change
-from .result import Place, Result, RunReport
+from .result import CodePlace, Result, RunReport
 
 
 @dataclass
-class Trouble:
+class CaseTrouble:
     word: str  # a verdict, or "regression"
     told: tuple[str, ...]
-    code: list[Place]
+    code: list[CodePlace]
     cases: list[tuple[str, str]] = field(default_factory=list)  # each one's name and target
 
     @property
@@ -22,12 +22,12 @@ class Trouble:
         return f"{self.word}: {name} on {target}{others}"
 
 
-def place_text(place: Place) -> str:
+def place_text(place: CodePlace) -> str:
     line, function = place["line"], place["function"]
     return place["file"] + (f":{line}" if line else "") + (f" ({function})" if function else "")
 
 
-def troubles(report: RunReport, changes: Sequence[Change] | None) -> list[Trouble]:
+def troubles(report: RunReport, changes: Sequence[Change] | None) -> list[CaseTrouble]:
     """Regressions first."""
     regressions: dict[tuple[str, str], list[Change]] = defaultdict(list)
     for change in changes or ():
@@ -39,13 +39,16 @@ def troubles(report: RunReport, changes: Sequence[Change] | None) -> list[Troubl
         first, result = worse[0], failures.pop(case, None)
         told = _told(result) if result else [first.symptom, _missing(first.upstream)]
         texts = tuple(filter(None, [*(change.what for change in worse), *told]))
-        found.append((first.fault, Trouble("regression", texts, first.code, [case])))
+        found.append((first.fault, CaseTrouble("regression", texts, first.code, [case])))
     return _merged(found) + of_results(failures.values())
 
 
-def of_results(results: Iterable[Result]) -> list[Trouble]:
+def of_results(results: Iterable[Result]) -> list[CaseTrouble]:
     return _merged(
-        (r.fault, Trouble(r.verdict, tuple(filter(None, _told(r))), r.code, [(r.name, r.target)]))
+        (
+            r.fault,
+            CaseTrouble(r.verdict, tuple(filter(None, _told(r))), r.code, [(r.name, r.target)]),
+        )
         for r in results
     )
 
@@ -60,8 +63,8 @@ def _missing(upstream: str | None) -> str | None:
     return upstream and f"The build may be missing {upstream}"
 
 
-def _merged(by_fault: Iterable[tuple[str, Trouble]]) -> list[Trouble]:
-    alike: dict[object, Trouble] = {}
+def _merged(by_fault: Iterable[tuple[str, CaseTrouble]]) -> list[CaseTrouble]:
+    alike: dict[object, CaseTrouble] = {}
     for fault, trouble in by_fault:
         files = tuple(place["file"] for place in trouble.code)
         if (first := alike.setdefault((fault, trouble.told, files), trouble)) is not trouble:

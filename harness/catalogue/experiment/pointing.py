@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...layers import named
-from ...reports.result import Place, Result
+from ...reports.result import CodePlace, Result
 from ...targets.source_map import SourceMap
 from ..fault import Entry, Fault
 from .job import Job
@@ -24,7 +24,7 @@ _FILE_OF_FAMILY = {
 _map_of = cache(SourceMap)
 
 
-def places_for(result: Result, entry: Entry, job: Job) -> list[Place]:
+def places_for(result: Result, entry: Entry, job: Job) -> list[CodePlace]:
     """For a failure, and for numbers that a baseline may find moved."""
     tree, fails = job.target.source_tree, result.fails(strict=True)
     if not (tree and (fails or result.numbers)):
@@ -63,12 +63,12 @@ class _Finder:
     def __init__(self, sources: SourceMap, tree: Path, job: Job) -> None:
         self.sources, self.tree, self.job = sources, tree, job
 
-    def in_log(self, result: Result) -> Iterator[Place]:
+    def in_log(self, result: Result) -> Iterator[CodePlace]:
         """A failed CHECK or a kernel's launch, Python's frames, and then the native ones."""
         lines = [result.symptom or "", *(result.traceback or "").splitlines()[::-1]]
         for path, line in _FILE_AND_LINE.findall("\n".join(lines)):
             if file := self._in_tree(path):
-                yield Place(file=file, line=int(line), function=None)
+                yield CodePlace(file=file, line=int(line), function=None)
         stack = result.stack or (self.job.runs[-1].stack if self.job.runs else [])
         for frame in stack:
             if found := _FRAME.search(re.sub(r"<[^()]*?>(?=::|\()", "", frame)):
@@ -83,24 +83,24 @@ class _Finder:
         ]
         return files[0] if len(files) == 1 else None
 
-    def _definition(self, owner: str | None, function: str) -> Iterator[Place]:
+    def _definition(self, owner: str | None, function: str) -> Iterator[CodePlace]:
         if found := self.sources.definition(owner, function):
             name = f"{owner}::{function}" if owner else function
-            yield Place(file=found[0], line=found[1], function=name)
+            yield CodePlace(file=found[0], line=found[1], function=name)
 
-    def of(self, subjects: Iterable[str], method: str | None = None) -> Iterator[Place]:
+    def of(self, subjects: Iterable[str], method: str | None = None) -> Iterator[CodePlace]:
         """As `Job.blame` takes them."""
         uses_cudnn = self.job.device == "gpu" and bool(self.job.target.cudnn)
         for subject in subjects:
             if subject in self.sources.files:
-                yield Place(file=subject, line=None, function=None)
+                yield CodePlace(file=subject, line=None, function=None)
             for owner in self.sources.classes_of(subject) or [subject]:
                 if uses_cudnn or "CuDNN" not in owner:
                     yield from islice(self._of_class(owner, method), 1)
 
-    def _of_class(self, owner: str, method: str | None) -> Iterator[Place]:
+    def _of_class(self, owner: str, method: str | None) -> Iterator[CodePlace]:
         """The most exact first. Without GPU code of its own, a layer runs its CPU code."""
         for name in (f"{method}_{self.job.device}", f"{method}_cpu", method) if method else ():
             yield from (p for p in self._definition(owner, name) if p["file"] != _BASE_LAYER)
         if file := self.sources.file_of(owner):
-            yield Place(file=file, line=None, function=None)
+            yield CodePlace(file=file, line=None, function=None)

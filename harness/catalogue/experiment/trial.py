@@ -26,7 +26,7 @@ _OTHER_SEEDS = (2, 3)
 _MOST_LATER_FAILURES = 20
 _FILE_BYTES = 40_000
 # These are the same in every run.
-_HELPERS = (*BESIDE_A_SCRIPT, "exercise.py", "seeding.py", "replay.py", "vary.py")
+_HELPERS = (*BESIDE_A_SCRIPT, "exercise.py", "seeding.py", "replay.py", "vary.py", "fences.py")
 _TEXT_SUFFIXES = (".prototxt", ".py", ".sh", ".txt")
 
 
