@@ -22,7 +22,7 @@ from run_caffe_gtests import TESTS, build_tests, lay_out
 
 from caffe_faults.builds.emulated import EMULATED
 from caffe_faults.builds.installation import BuildOptions
-from caffe_faults.builds.recipe.interpreter import SYSTEM_PYTHON
+from caffe_faults.builds.recipe.toolchain import toolchain_of
 from caffe_faults.builds.recipe.tree import ensure_tree, source_tree
 from caffe_faults.errors import CannotRun
 from caffe_faults.machine.limits import worker_count
@@ -90,7 +90,7 @@ class CaffesTests:
 
     def _fail(self, built: Path, selection: str) -> bool:
         if selection.startswith("test_"):
-            command = [SYSTEM_PYTHON, "-m", "unittest", *self._passing(selection)]
+            command = [toolchain_of(self.built).python, "-m", "unittest", *self._passing(selection)]
             tests = built / "python/caffe/test"
             return fails(command, tests, PYTHONPATH=str(built / "python"), **QUIET)
         command = [self.program, f"--gtest_filter={selection}", "--gtest_break_on_failure"]
@@ -102,7 +102,7 @@ class CaffesTests:
     def _passing(self, modules: str) -> list[str]:
         """Some of pycaffe's tests no longer pass with today's NumPy."""
         done = subprocess.run(
-            [SYSTEM_PYTHON, "-m", "unittest", "-v", *modules.split()],
+            [toolchain_of(self.built).python, "-m", "unittest", "-v", *modules.split()],
             cwd=self.built / "python/caffe/test",
             env=os.environ | QUIET | {"PYTHONPATH": str(self.built / "python")},
             capture_output=True,

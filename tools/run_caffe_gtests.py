@@ -23,7 +23,7 @@ from caffe_faults.builds.progress import progress
 from caffe_faults.builds.recipe.commands import CommandFailed, run
 from caffe_faults.builds.recipe.objects import Unit, compile_missing
 from caffe_faults.builds.recipe.sources import PROTO, Sources
-from caffe_faults.builds.recipe.system import find_system
+from caffe_faults.builds.recipe.toolchain import toolchain_of
 from caffe_faults.builds.recipe.tree import ensure_tree, source_tree
 from caffe_faults.errors import CannotRun
 from caffe_faults.machine.limits import worker_count
@@ -60,13 +60,13 @@ def lay_out(
 
 def build_tests(built: Path, folder: Path, wanted: str) -> Path:
     """Of the test files whose text matches `wanted`."""
-    system = find_system()
-    command = [system.compiler, "-std=gnu++14", "-O0", "-w", "-pipe", "-pthread", "-xc++"]
+    toolchain = toolchain_of(built)
+    command = [toolchain.compiler, "-std=gnu++14", "-O0", "-w", "-pipe", "-pthread", "-xc++"]
     lib = built / "build" / "lib"
     emulated = sorted(lib.glob("libemulated_*.so"))
     cudnn = ["USE_CUDNN"] if lib / "libemulated_cudnn.so" in emulated else []
     command += [f"-D{name}" for name in (*FEATURES, *EMULATED.defines, *cudnn)]
-    command += [f"-I{name}" for name in (*INCLUDE_DIRS, *system.include_dirs)]
+    command += [f"-I{name}" for name in (*INCLUDE_DIRS, *toolchain.include_dirs)]
     sources = Sources()
     for name in INCLUDE_DIRS:
         sources.add_folder(folder / name, name)
@@ -76,7 +76,9 @@ def build_tests(built: Path, folder: Path, wanted: str) -> Path:
         words = (*command, *([f"-include{prelude}"] if prelude else []))
         source = str(path.relative_to(folder))
         inputs = sources.closure([source, PRELUDE, PROTO], INCLUDE_DIRS)
-        return Unit(source, words, digest(sources.digest(inputs), system.versions, *words), prelude)
+        return Unit(
+            source, words, digest(sources.digest(inputs), toolchain.versions, *words), prelude
+        )
 
     units = [unit(folder / "src/gtest/gtest-all.cpp", None)] + [
         unit(path, PRELUDE)
@@ -90,12 +92,12 @@ def build_tests(built: Path, folder: Path, wanted: str) -> Path:
         f"-Wl,--enable-new-dtags,-rpath,{lib}",
         "-lcaffe",
         *map(str, emulated),
-        *system.link_flags,
+        *toolchain.link_flags,
     ]
     # libcaffe's Python layer leaves the interpreter to the program.
     libraries += [*map(str, lib.glob("libpython*.so")), "-pthread"]
     objects = [each.object for each in units]
-    run("link the tests", [system.compiler, "-o", program, *objects, *libraries])
+    run("link the tests", [toolchain.compiler, "-o", program, *objects, *libraries])
     return program
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import platform
 import re
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rattler.install import InstallerReporter
 
 CHANNEL_VARIABLE = "CAFFE_FAULTS_CONDA_CHANNEL"
+_UNPACKED = 4  # about how many times larger than its download an environment is
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Environment:
     specs: tuple[str, ...] = ()  # solved together, with their dependencies
     alone: tuple[str, ...] = ()  # added without their dependencies
     omit: tuple[str, ...] = ()  # names left out, along with whatever only they need
+    glibc: str | None = field(default=None, repr=False)  # to solve for, if not the system's
 
     @property
     def prefix(self) -> Path:
@@ -71,22 +73,47 @@ def _install(environment: Environment, prefix: Path) -> None:
             f"Getting {environment.name} from conda-forge needs `pip install py-rattler`."
         ) from error
 
-    announce(f"Getting {environment.name} from conda-forge (first use only)")
+    packages = cache_root() / "conda" / "packages"
     with _explained(environment):
         client = rattler.Client.default_client(max_retries=2)
         records = asyncio.run(_select(environment, client))
-        megabytes = sum(record.size or 0 for record in records) / 1e6
-        with progress(f"Installing {megabytes:.0f} MB", len(records)) as reach:
+        # Each package is kept once it is whole, so an interrupted download goes on from there.
+        new = [
+            r for r in records if not (packages / f"{r.name.source}-{r.version}-{r.build}").exists()
+        ]
+        megabytes = sum(record.size or 0 for record in new) // 10**6
+        announce(_plan(environment, len(records), new, megabytes))
+        _expect_room(environment, megabytes * _UNPACKED)
+        with progress("Downloading (MB)", megabytes) as reach:
             asyncio.run(
                 rattler.install(
                     records,
                     prefix,
-                    cache_dir=cache_root() / "conda" / "packages",
+                    cache_dir=packages,
                     client=client,
                     show_progress=False,
-                    reporter=_reporter(reach),
+                    reporter=_reporter(lambda done: reach(min(done, megabytes))),
                 )
             )
+
+
+def _plan(environment: Environment, count: int, new: list[RepoDataRecord], megabytes: int) -> str:
+    largest = sorted(new, key=lambda record: -(record.size or 0))[:4]
+    names = ", ".join(f"{record.name.source} {record.version}" for record in largest)
+    more = f" and {len(new) - len(largest)} more" if len(new) > len(largest) else ""
+    kept = f" {count - len(new)} of its {count} packages are here already." * (len(new) < count)
+    download = f" Downloading {max(megabytes, 1)} MB: {names}{more}." if new else ""
+    return f"Getting {environment.name} from conda-forge (first use only).{kept}{download}"
+
+
+def _expect_room(environment: Environment, megabytes: int) -> None:
+    free = shutil.disk_usage(cache_root()).free // 10**6
+    if free < megabytes:
+        raise CannotRun(
+            f"{environment.name} from conda-forge needs about {megabytes} MB, and the disk of "
+            f"{cache_root()} has {free} MB free. Make room, or set CAFFE_FAULTS_CACHE to a folder "
+            "on another disk."
+        )
 
 
 async def _select(environment: Environment, client: Client) -> list[RepoDataRecord]:
@@ -96,11 +123,14 @@ async def _select(environment: Environment, client: Client) -> list[RepoDataReco
     gateway = rattler.Gateway(cache_dir=cache_root() / "conda" / "index", client=client)
     records = []
     if environment.specs:
+        libc = rattler.Override.string(environment.glibc) if environment.glibc else None
         solution = await rattler.solve(
             channels,
             environment.specs,
             gateway=gateway,
-            virtual_packages=rattler.VirtualPackage.detect(),
+            virtual_packages=rattler.VirtualPackage.detect(
+                rattler.VirtualPackageOverrides(libc=libc)
+            ),
         )
         records = _without_omitted(solution, environment)
     for spec in environment.alone:
@@ -134,11 +164,20 @@ def _without_omitted(
 def _reporter(reach: Callable[[int], None]) -> InstallerReporter:
     from rattler.install import InstallerReporter
 
-    done = count(1)
+    received: dict[int, int] = {}
 
     class Reporter(InstallerReporter):
-        def on_transaction_operation_complete(self, operation: int) -> None:
-            reach(next(done))
+        """The first two pass on a package's number, by which the last knows it."""
+
+        def on_populate_cache_start(self, operation: int, package_name: str) -> int:
+            return operation
+
+        def on_download_start(self, cache_entry: int) -> int:
+            return cache_entry
+
+        def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
+            received[download_idx] = progress
+            reach(sum(received.copy().values()) // 10**6)
 
     return Reporter()  # type: ignore[abstract]  # the other callbacks default to nothing
 

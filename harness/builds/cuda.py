@@ -1,17 +1,20 @@
 """The `cuda` and `cuda-cudnn` builds: Caffe compiled by nvcc, for physical GPUs."""
 
-import os
 import sys
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..errors import CannotRun
+from ..machine.devices import driver_cuda, gpu_architectures
 from . import cuda_toolkit
+from .cuda_downloads import download_toolkit, expect_driver_to_run
 from .cuda_toolkit import Component, Toolkit
-from .cudnn import Cudnn, find_cudnn, require_cudnn
+from .cudnn import Cudnn, chosen_cudnn, find_cudnn, require_cudnn
 from .installation import BuildOptions, Installation
 from .recipe.flavour import CudnnHeaders, Flavour
-from .recipe.system import compiler_name
+from .recipe.toolchain import CannotServe, Origin, allowed_origins
 from .recipe.tree import ensure_installation
 from .wheels import ensure_wheels
 
@@ -35,20 +38,45 @@ _CPU_MODE_WITHOUT_A_DEVICE = {
 }
 
 
-def ensure_cuda(options: BuildOptions) -> Installation:
-    return ensure_installation(cuda_flavour(options), options)
+def ensure_cuda(options: BuildOptions, needs_cudnn: bool = False) -> Installation:
+    """With the system's toolkit if that can serve, and else with conda-forge's."""
+    wanted = [cuda_toolkit.parse_architecture(name) for name in options.cuda_archs]
+    chosen_cudnn()  # a bad one is refused before any download
+    refusals = []
+    for origin in allowed_origins():
+        try:
+            flavour = cuda_flavour(origin, wanted, options.offline, needs_cudnn)
+        except CannotRun as refusal:
+            refusals.append(str(refusal))
+            continue
+        if refusals:  # told only when it is built
+            flavour = replace(flavour, remark=f"{refusals[0].splitlines()[0]} Using conda-forge's.")
+        try:
+            return ensure_installation(flavour, options)
+        except CannotServe as refusal:
+            refusals.append(str(refusal))
+    without = "To run the GPU code without CUDA, use --caffe emulated-gpu."
+    raise CannotRun("\n".join([*dict.fromkeys(reversed(refusals)), without]))
 
 
 def ensure_cuda_cudnn(options: BuildOptions) -> Installation:
-    return ensure_installation(cuda_flavour(options, needs_cudnn=True), options)
+    return ensure_cuda(options, needs_cudnn=True)
 
 
-def cuda_flavour(options: BuildOptions, needs_cudnn: bool = False) -> Flavour:
-    toolkit = cuda_toolkit.find_toolkit()
-    installed = [] if options.cuda_archs else cuda_toolkit.installed_architectures()
-    archs = cuda_toolkit.choose_architectures(options.cuda_archs, installed, toolkit.architectures)
-    cudnn = require_cudnn(toolkit, options.offline) if needs_cudnn else _cudnn_before_8(toolkit)
-    components = [_require(toolkit, library, options.offline) for library in _LIBRARIES]
+def cuda_flavour(origin: Origin, wanted: list[int], offline: bool, needs_cudnn: bool) -> Flavour:
+    installed, driver = [] if wanted else gpu_architectures(), driver_cuda()
+    if origin == "system":
+        toolkit = cuda_toolkit.find_toolkit()
+        expect_driver_to_run(toolkit.version, driver, str(toolkit.nvcc))
+    else:
+        nvcc = download_toolkit(wanted or installed, driver, offline)
+        toolkit = cuda_toolkit.toolkit_of(str(nvcc))
+    archs = cuda_toolkit.choose_architectures(wanted, installed, toolkit.architectures)
+    components = [_require(toolkit, library, offline) for library in _LIBRARIES]
+    may_download = "conda-forge" in allowed_origins()
+    cudnn = (
+        require_cudnn(toolkit, offline, may_download) if needs_cudnn else _cudnn_before_8(toolkit)
+    )
 
     linked = [*components, *filter(None, [cudnn])]
     link_flags = [str(component.library) for component in linked]
@@ -59,7 +87,7 @@ def cuda_flavour(options: BuildOptions, needs_cudnn: bool = False) -> Flavour:
         gpu=True,
         cuda_compiler=nvcc_command(toolkit, archs),
         include_dirs=_include_dirs(*components),
-        cudnn=CudnnHeaders(_include_dirs(cudnn), str(cudnn.version)) if cudnn else None,
+        cudnn=CudnnHeaders((str(cudnn.include_alone),), str(cudnn.version)) if cudnn else None,
         link_flags=tuple(link_flags),
         externals=" ".join([str(toolkit.version), *(c.library.resolve().name for c in components)]),
         translate=partial(_translate, toolkit),
@@ -68,19 +96,17 @@ def cuda_flavour(options: BuildOptions, needs_cudnn: bool = False) -> Flavour:
 
 def _cudnn_before_8(toolkit: Toolkit) -> Cudnn | None:
     """What Caffe's own build would take. One that was asked for is never dropped."""
-    asked_for = os.environ.get("CUDNN_ROOT")
-    try:
-        cudnn = find_cudnn(toolkit)
-    except CannotRun:
-        if asked_for:
-            raise
-        return None
-    if asked_for and cudnn and cudnn.version >= (8,):
-        raise CannotRun(
-            f"CUDNN_ROOT ({asked_for}) holds cuDNN {cudnn.version[0]}. Use the cuda-cudnn build, "
-            "or unset it to build without cuDNN."
-        )
-    return cudnn if cudnn and cudnn.version < (8,) else None
+    if chosen := chosen_cudnn():
+        if chosen.version >= (8,):
+            raise CannotRun(
+                f"CUDNN_ROOT holds cuDNN {chosen.version[0]}. Use the cuda-cudnn build, "
+                "or unset it to build without cuDNN."
+            )
+        return chosen
+    with suppress(CannotRun):
+        cudnn = find_cudnn(toolkit) if toolkit.version < (11,) else None  # the last that 7 suits
+        return cudnn if cudnn and cudnn.version < (8,) else None
+    return None
 
 
 def _include_dirs(*components: Component) -> tuple[str, ...]:
@@ -92,7 +118,6 @@ def _include_dirs(*components: Component) -> tuple[str, ...]:
 def nvcc_command(toolkit: Toolkit, archs: list[int]) -> tuple[str, ...]:
     return (
         str(toolkit.nvcc),
-        f"-ccbin={compiler_name()}",
         # CUDA 10 stops at C++14, and CUDA 13's Thrust starts at C++17.
         "-std=c++17" if toolkit.version >= (12,) else "-std=c++14",
         "-O1",

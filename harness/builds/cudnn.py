@@ -11,6 +11,7 @@ from pathlib import Path
 from ..errors import CannotRun
 from ..machine.cuda import Version, cuda_version, cudnn_version, dotted, release_family
 from .cache import cache_root, digest, ensure_folder
+from .cuda_downloads import download_cudnn
 from .cuda_toolkit import Component, Toolkit, library_in
 from .wheels import ensure_wheel
 
@@ -31,14 +32,26 @@ print(library.cudnnGetVersion(), getattr(library, "cudnnGetCudartVersion", int)(
 class Cudnn(Component):
     version: Version
 
+    @property
+    def include_alone(self) -> Path:
+        """Its headers without the rest of /usr/include, which conda-forge's g++ must not see."""
+        among_others = self.include.is_relative_to("/usr/include")
+        return _under_plain_names(self.include, ".h") if among_others else self.include
+
+
+def chosen_cudnn() -> Cudnn | None:
+    """The one in CUDNN_ROOT, if that is set."""
+    if not (chosen := os.environ.get("CUDNN_ROOT")):
+        return None
+    if not (found := _cudnn_in(Path(chosen).absolute())):
+        raise CannotRun(f"CUDNN_ROOT ({chosen}) has no include/cudnn.h and no lib/libcudnn.so.")
+    return found
+
 
 def find_cudnn(toolkit: Toolkit) -> Cudnn | None:
     """In CUDNN_ROOT if that is set, else in the toolkit or the system. None if nowhere."""
-    if chosen := os.environ.get("CUDNN_ROOT"):
-        found = _cudnn_in(Path(chosen).absolute())
-        if not found:
-            raise CannotRun(f"CUDNN_ROOT ({chosen}) has no include/cudnn.h and no lib/libcudnn.so.")
-        return found
+    if chosen := chosen_cudnn():
+        return chosen
     problems = []
     for root in (toolkit.root, Path("/usr")):
         try:
@@ -51,17 +64,33 @@ def find_cudnn(toolkit: Toolkit) -> Cudnn | None:
     return None
 
 
-def require_cudnn(toolkit: Toolkit, offline: bool) -> Cudnn:
+def require_cudnn(toolkit: Toolkit, offline: bool, may_download: bool) -> Cudnn:
+    """One that the user named is never replaced."""
+    try:
+        return _suitable(_installed(toolkit, offline), toolkit)
+    except CannotRun as problem:
+        if chosen_cudnn() or not may_download:
+            raise
+        try:
+            return _suitable(_cudnn_in(download_cudnn(toolkit.version, offline)), toolkit)
+        except CannotRun as error:
+            raise CannotRun(f"{error}\n{problem}") from error
+
+
+def _installed(toolkit: Toolkit, offline: bool) -> Cudnn | None:
     cudnn = find_cudnn(toolkit)
     if not cudnn and toolkit.version[0] == 13:
         wheel = ensure_wheel(Path(sys.executable), _CUDA_13_WHEEL, offline)
         cudnn = _cudnn_in(wheel / "nvidia" / "cudnn")
+    return cudnn
+
+
+def _suitable(cudnn: Cudnn | None, toolkit: Toolkit) -> Cudnn:
     if not cudnn:
         raise CannotRun(
             f"The cuda-cudnn build needs cuDNN, which is not in {toolkit.root} or /usr. Install it "
             "with its headers (from NVIDIA's repository, libcudnn8-dev or "
-            f"libcudnn9-dev-cuda-{toolkit.version[0]}), or set CUDNN_ROOT. "
-            "Without a GPU, use --caffe emulated-cudnn."
+            f"libcudnn9-dev-cuda-{toolkit.version[0]}), or set CUDNN_ROOT."
         )
     _expect_it_to_suit(cudnn, toolkit)
     return cudnn

@@ -12,6 +12,7 @@ class Installation:
     tool: Path | None = None  # the `caffe` program
     # Added to the user's environment. Names ending in PATH are put before the user's value.
     env: dict[str, str] = field(default_factory=dict)
+    toolchain: str | None = None  # describes the one that compiled a managed build
 
 
 @dataclass(frozen=True)

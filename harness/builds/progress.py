@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ..reports.streams import unguarded, visible
 
-_PLAIN_LINES = 5
+_PLAIN_LINES = 4
 
 
 def announce(message: str) -> None:

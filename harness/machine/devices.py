@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .cuda import Version, cuda_version
 from .files import ROOT
 
 # Desktop drivers, WSL, JetPack 4, and JetPack 5 and later.
@@ -23,12 +24,27 @@ if driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0:
             print(digit.value, end="")
         print()
 """
+_PRINT_VERSION = """
+import ctypes
+driver, version = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+if driver.cuInit(0) == 0 and driver.cuDriverGetVersion(ctypes.byref(version)) == 0:
+    print(version.value)
+"""
 
 
 def gpu_architectures(visible_only: bool = False) -> list[int]:
     """The compute capability of each GPU, or of each that CUDA_VISIBLE_DEVICES leaves."""
+    return _ask_driver(_PRINT_CAPABILITIES, visible_only)
+
+
+def driver_cuda() -> Version | None:
+    """The newest CUDA that the driver supports, if there is one that works."""
+    return next(map(cuda_version, _ask_driver(_PRINT_VERSION)), None)
+
+
+def _ask_driver(script: str, visible_only: bool = False) -> list[int]:
     env = {n: v for n, v in os.environ.items() if visible_only or n != "CUDA_VISIBLE_DEVICES"}
-    command = [sys.executable, "-I", "-S", "-c", _PRINT_CAPABILITIES]
+    command = [sys.executable, "-I", "-S", "-c", script]
     try:  # in another process, since a broken driver may hang or crash its caller
         answer = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
     except subprocess.TimeoutExpired:

@@ -130,7 +130,8 @@ def describe_target(target: dict[str, object]) -> str:
     if "library" not in target:
         return str(target["label"])
     where = f"Python {target.get('python_version')}, {target.get('machine')}"
-    return f"{target['label']}: {target['library']} ({where})"
+    made_by = f", toolchain: {target['toolchain']}" if target.get("toolchain") else ""
+    return f"{target['label']}: {target['library']} ({where}){made_by}"
 
 
 def caveats(report: RunReport) -> list[str]:

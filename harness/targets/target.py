@@ -41,6 +41,7 @@ class Target:
         self.kind = located.kind
         self.options = options
         self.python = located.installation.python
+        self.toolchain = located.installation.toolchain
         timeout = options.timeout or _DEFAULT_TIMEOUT * time_scale()
         self.runner = Runner(self.python, target_environment(located), timeout, options.cold)
         self.opened_in = dict(os.environ)
@@ -216,6 +217,7 @@ class Target:
             "python_version": self.python_version,
             "numpy_version": self._basics["numpy"],
             "tool": str(self.tool) if self.tool else None,
+            "toolchain": self.toolchain,
             "machine": self.machine,
             "host": platform.node(),
             "gpu": self.gpu.evidence,

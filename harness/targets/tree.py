@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from ..builds.installation import Installation
+from ..builds.recipe.toolchain import managed_installation
 from ..errors import CannotRun
 
 _BUILD_FOLDERS = ("build", ".", ".build_release", "distribute")
@@ -13,6 +14,8 @@ _BUILD_FOLDERS = ("build", ".", ".build_release", "distribute")
 
 def tree_installation(tree: Path, python: Path | None) -> Installation:
     """`tree` is a source tree built in place, a CMake build folder or an install prefix."""
+    if not python and (managed := managed_installation(tree)):
+        return managed
     source = Path(_cmake_setting(tree, "CMAKE_HOME_DIRECTORY") or tree)
     package = source / "python" / "caffe"
     if not package.is_dir():

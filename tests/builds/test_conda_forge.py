@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import platform
+import re
 import tarfile
 
 import pytest
@@ -39,7 +40,7 @@ def write_package(folder, name, version, depends):
             info.size = len(data)
             archive.addfile(info, io.BytesIO(data))
     sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
-    return path.name, index | dict(subdir="noarch", sha256=sha256)
+    return path.name, index | dict(subdir="noarch", sha256=sha256, size=path.stat().st_size)
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def installed(prefix):
 def test_omitting_a_package_drops_what_only_it_needs(channel, capsys):
     prefix = ensure_environment(Environment("test", ("app",), omit=("gui",)), offline=False)
     assert installed(prefix) == ["app-1.0", "maths-1.10"]
-    assert "2/2" in capsys.readouterr().err
+    assert "Downloading 1 MB: app 1.0, maths 1.10." in capsys.readouterr().err
 
 
 def test_a_single_package_comes_alone_and_is_then_had_offline(channel):
@@ -80,11 +81,27 @@ def test_an_unknown_package_is_named(channel):
         ensure_package("absent 2", offline=False)
 
 
-def test_a_corrupt_download_is_refused(channel):
-    package = channel.folder / "noarch" / "app-1.0-0.tar.bz2"
-    package.write_bytes(package.with_name("llvm-1.0-0.tar.bz2").read_bytes())
-    with pytest.raises(CannotRun, match="Could not get app"):
+def test_a_damaged_download_is_refused_and_only_it_is_fetched_again(channel, capsys):
+    ensure_package("maths", offline=False)
+    package, wanted = channel.folder / "noarch" / "app-1.0-0.tar.bz2", Environment("test", ("app",))
+    whole = package.read_bytes()
+    for damaged in (whole[:100], package.with_name("llvm-1.0-0.tar.bz2").read_bytes()):
+        package.write_bytes(damaged)
+        with pytest.raises(CannotRun, match="Could not get test"):
+            ensure_environment(wanted, offline=False)
+    package.write_bytes(whole)
+    channel.asked.clear()
+    assert "app-1.0" in installed(ensure_environment(wanted, offline=False))
+    assert "/noarch/maths-1.10-0.tar.bz2" not in channel.asked
+    assert "of its 4 packages are here already" in capsys.readouterr().err
+
+
+def test_a_disk_that_is_too_small_is_refused_before_downloading(channel):
+    index = channel.folder / "noarch" / "repodata.json"
+    index.write_text(re.sub(r'"size": \d+', f'"size": {10**15}', index.read_text()))
+    with pytest.raises(CannotRun, match=r"needs about \d+ MB, and the disk .* MB free"):
         ensure_package("app", offline=False)
+    assert not any(".tar" in path for path in channel.asked)
 
 
 def test_offline_asks_nobody(channel):

@@ -5,13 +5,20 @@ from pathlib import Path
 
 import pytest
 
-from caffe_faults.builds.cuda import cuda_flavour
-from caffe_faults.builds.cuda_toolkit import choose_architectures
+from caffe_faults.builds.cuda import cuda_flavour, ensure_cuda_cudnn
+from caffe_faults.builds.cuda_toolkit import choose_architectures, parse_architecture
 from caffe_faults.builds.installation import BuildOptions
-from caffe_faults.builds.recipe.system import compiler_name
+from caffe_faults.builds.recipe.conda_toolchain import ensure_conda_toolchain
+from caffe_faults.builds.recipe.toolchain import ORIGIN_VARIABLE
 from caffe_faults.errors import CannotRun
 
 SUPPORTED = (53, 62, 72, 87)
+DRIVER = """
+int cuInit(int flags) { return 0; }
+int cuDriverGetVersion(int* version) { *version = %d; return 0; }
+int cuDeviceGetCount(int* count) { *count = 1; return 0; }
+int cuDeviceGetAttribute(int* value, int name, int gpu) { *value = name == 75 ? %d : %d; return 0; }
+"""
 
 
 def add_library(root, name, header, text=""):
@@ -39,7 +46,12 @@ def toolkit(tmp_path, monkeypatch):
 
 
 def flavour(needs_cudnn=False):
-    return cuda_flavour(BuildOptions(cuda_archs=("7.2", "53"), offline=True), needs_cudnn)
+    return cuda_flavour("system", [72, 53], True, needs_cudnn)
+
+
+def compile_library(path, code):
+    command = [ensure_conda_toolchain(False).program("gcc"), "-shared", "-fPIC", "-xc", "-"]
+    subprocess.run([*command, "-o", path], input=code, text=True, check=True)
 
 
 def add_cudnn_8(root, ending=".h", number=8600, cuda=11080):
@@ -53,8 +65,7 @@ def add_cudnn_8(root, ending=".h", number=8600, cuda=11080):
         (root / f"lib/libcudnn_{part}.so.8").touch()
     answers = f"long cudnnGetVersion() {{ return {number}; }}"
     answers += f"long cudnnGetCudartVersion() {{ return {cuda}; }}"
-    command = [compiler_name(), "-shared", "-fPIC", "-xc", "-", "-o", root / "lib/libcudnn.so.8"]
-    subprocess.run(command, input=answers, text=True, check=True)
+    compile_library(root / "lib/libcudnn.so.8", answers)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +78,7 @@ def add_cudnn_8(root, ending=".h", number=8600, cuda=11080):
     ],
 )
 def test_architectures(wanted, installed, chosen):
-    assert choose_architectures(wanted, installed, SUPPORTED) == chosen
+    assert choose_architectures([*map(parse_architecture, wanted)], installed, SUPPORTED) == chosen
 
 
 @pytest.mark.parametrize(
@@ -75,7 +86,7 @@ def test_architectures(wanted, installed, chosen):
 )
 def test_a_bad_architecture_is_explained(wanted, message):
     with pytest.raises(CannotRun, match=message):
-        choose_architectures([wanted], [], SUPPORTED)
+        choose_architectures([parse_architecture(wanted)], [], SUPPORTED)
 
 
 @pytest.mark.parametrize(
@@ -109,8 +120,8 @@ def test_a_cudnn_that_was_asked_for_is_never_dropped(toolkit, monkeypatch, tmp_p
 
 @pytest.mark.parametrize("ending", [".h", "_v8.h"])
 def test_cuda_cudnn_takes_cudnn_8_under_either_name(toolkit, monkeypatch, tmp_path, ending):
-    monkeypatch.setenv("CAFFE_FAULTS_CACHE", str(tmp_path / "cache"))
     add_cudnn_8(toolkit("11.8.89"), ending)
+    monkeypatch.setenv("CAFFE_FAULTS_CACHE", str(tmp_path / "cache"))
     built = flavour(needs_cudnn=True)
     assert "MAJOR 8" in Path(built.cudnn.include_dirs[0], "cudnn_version.h").read_text()
     assert any(flag.endswith("libcudnn.so.8") for flag in built.link_flags)
@@ -163,7 +174,37 @@ def test_an_unsupported_cudnn_is_named(toolkit, major):
         flavour(needs_cudnn=True)
 
 
-def test_no_nvcc_points_to_the_emulated_build(monkeypatch, tmp_path):
-    monkeypatch.setenv("CUDA_HOME", str(tmp_path))
-    with pytest.raises(CannotRun, match=r"needs nvcc.*emulated-gpu"):
-        flavour()
+@pytest.fixture
+def refusal_with(toolkit, tmp_path, monkeypatch):
+    """Why cuda-cudnn cannot be made offline, given a driver's CUDA and its GPU."""
+
+    def refusal(driver, gpu):
+        compile_library(tmp_path / "libcuda.so.1", DRIVER % (driver, gpu // 10, gpu % 10))
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+        monkeypatch.setenv("CAFFE_FAULTS_CACHE", str(tmp_path / "cache"))
+        monkeypatch.delenv(ORIGIN_VARIABLE, raising=False)
+        with pytest.raises(CannotRun, match="use --caffe emulated-gpu") as refused:
+            ensure_cuda_cudnn(BuildOptions(offline=True))
+        return str(refused.value)
+
+    return refusal
+
+
+@pytest.mark.parametrize(
+    ("driver", "gpu", "told"),
+    [
+        (12020, 86, "cuda-12.6 from conda-forge is not in"),
+        (12080, 120, "cuda-12.9 from conda-forge is not in"),
+        (11040, 86, "oldest toolkit is CUDA 12.6. Upgrade the driver to 525.60.13"),
+        (11040, 37, "cannot compile for sm_37"),
+    ],
+)
+def test_a_toolkit_too_new_for_the_driver_gives_way(toolkit, refusal_with, driver, gpu, told):
+    nvcc = toolkit("13.0.88") / "bin/nvcc"
+    refusal = refusal_with(driver, gpu)
+    assert told in refusal and f"{nvcc} is CUDA 13.0" in refusal
+
+
+def test_only_cudnn_is_fetched_for_a_toolkit_that_serves(toolkit, refusal_with):
+    toolkit("11.4.152")
+    assert "cudnn-8.9.7 from conda-forge is not in" in refusal_with(11040, 72)

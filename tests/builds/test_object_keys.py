@@ -6,7 +6,7 @@ import pytest
 
 from caffe_faults.builds.recipe.flavour import CudnnHeaders, Flavour
 from caffe_faults.builds.recipe.sources import Sources
-from caffe_faults.builds.recipe.system import System
+from caffe_faults.builds.recipe.toolchain import Toolchain
 from caffe_faults.builds.recipe.units import PRELUDE, PRELUDE_TEXT, Planner
 
 FILES = {
@@ -20,7 +20,7 @@ FILES = {
     "src/caffe/macro.cpp": b"#include HEADER\n",
     "src/private.inc": b"",
 }
-SYSTEM = System("g++", (), (), "protoc", (3, 21), "versions")
+SYSTEM = Toolchain("g++", (), (), "protoc", (3, 21), "versions")
 PLAIN = Flavour("plain")
 
 
@@ -57,7 +57,7 @@ def test_an_edit_recompiles_what_may_include_it(edit, expected):
         dict(flavour=replace(PLAIN, gpu=True)),
         dict(flavour=replace(PLAIN, defines=("USE_CUDNN",))),
         dict(flavour=replace(PLAIN, externals="CUDA 12")),
-        dict(system=replace(SYSTEM, versions="upgraded")),
+        dict(toolchain=replace(SYSTEM, versions="upgraded")),
     ],
 )
 def test_other_settings_recompile_everything(changes):
@@ -70,6 +70,16 @@ def test_another_interpreter_recompiles_only_what_uses_python():
 
 def test_a_flavours_name_recompiles_nothing():
     assert keys() == keys(flavour=Flavour("another"))
+
+
+def test_objects_of_conda_forges_toolchain_serve_in_any_cache(monkeypatch):
+    def in_cache(cache, folder):
+        monkeypatch.setenv("CAFFE_FAULTS_CACHE", cache)
+        at = f"{cache}/conda/{folder}"
+        toolchain = replace(SYSTEM, compiler=f"{at}/g++", include_dirs=[f"{at}/include"], prefix=at)
+        return keys(toolchain=toolchain, python_include_dirs=(f"{at}/include/python3.8",))
+
+    assert in_cache("/one (1)", "toolchain-a") == in_cache("/other", "toolchain-b") != keys()
 
 
 def test_a_header_that_is_forced_on_a_file_counts(monkeypatch):

@@ -10,7 +10,6 @@ import pytest
 from caffe_faults.builds.cache import cache_root
 from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.managed import ensure_build
-from caffe_faults.builds.recipe.system import find_system
 from caffe_faults.builds.recipe.tree import source_tree
 from caffe_faults.builds.source import remove_guard
 from caffe_faults.errors import CannotRun
@@ -47,7 +46,8 @@ def fork(managed, tmp_path, monkeypatch):
     (cache / "objects").mkdir(parents=True)
     for path in (cache_root() / "objects").glob("*.o"):
         (cache / "objects" / path.name).symlink_to(path)
-    (cache / "wheels").symlink_to(cache_root() / "wheels")
+    for downloads in ("conda", "wheels"):
+        (cache / downloads).symlink_to(cache_root() / downloads)
     monkeypatch.setenv("CAFFE_FAULTS_CACHE", str(cache))
     return tree
 
@@ -107,41 +107,6 @@ def test_a_bad_interpreter_is_explained(managed, cli, python, message):
     built = cli("build", "source", "--python", python)
     assert built.status == 2
     assert message in built.err
-
-
-def test_a_machine_without_a_compiler_is_told_what_to_install(monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.delenv("CXX", raising=False)
-    with pytest.raises(CannotRun, match=r"apt-get install .* g\+\+ libboost.* protobuf-compiler"):
-        find_system()
-
-
-@pytest.fixture
-def hide_library(managed, monkeypatch, tmp_path):
-    """Gives the build a compiler that does not find one of the system's libraries."""
-    managed("source")
-
-    def hide(name):
-        compiler = tmp_path / "compiler"
-        script = f'case $1 in *{name}*) echo lib{name}.so;; *) exec g++ "$@";; esac'
-        compiler.write_text(f"#!/bin/sh\n{script}\n")
-        compiler.chmod(0o755)
-        monkeypatch.setenv("CXX", str(compiler))
-
-    return hide
-
-
-def test_only_the_missing_package_is_named(hide_library):
-    hide_library("lmdb")
-    with pytest.raises(CannotRun, match=r"--no-install-recommends liblmdb-dev$"):
-        find_system()
-
-
-def test_boost_need_not_have_the_system_library(hide_library):
-    """Boost 1.89 removed it."""
-    hide_library("boost_system")
-    boost = {Path(flag).stem for flag in find_system().link_flags if "boost" in flag}
-    assert boost == {"libboost_filesystem", "libboost_thread"}
 
 
 def test_a_guard_that_cannot_be_removed_is_not_passed_off_as_removed():

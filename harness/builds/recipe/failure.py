@@ -6,20 +6,30 @@ from pathlib import Path
 from ...errors import FailedStep
 from .commands import CommandFailed
 from .flavour import Flavour
+from .toolchain import CannotServe
 
 _ERROR = re.compile(r"\b(?:error|\w+Error):|undefined reference|multiple definition|cannot find")
 _OWN_BUILD = "build the fork in its own way, and give that tree as --caffe TREE"
 _MOST_LINES = 4
 
 
+def first_errors(output: str) -> list[str]:
+    lines = output.strip().splitlines() or ["it gave no reason"]
+    errors = [line for line in lines if _ERROR.search(line)][:_MOST_LINES] or lines[-_MOST_LINES:]
+    return [line[:300] for line in errors]
+
+
+def unfit(origin: str, failure: CommandFailed) -> CannotServe:
+    error = first_errors(failure.output)[0].strip()
+    return CannotServe(f"The {origin} toolchain cannot {failure.job} ({error}).")
+
+
 def failed_build(failure: CommandFailed, flavour: Flavour, log: Path) -> FailedStep:
     log.write_text(failure.output)
-    lines = failure.output.splitlines()
-    errors = [line for line in lines if _ERROR.search(line)][:_MOST_LINES] or lines[-_MOST_LINES:]
     heading = f"Could not {failure.job} for the {flavour.name} build:"
     gaps = flavour.explain(failure.output)  # in the emulation, and so no fault of the tree's
     return FailedStep(
-        "\n".join([heading, *(f"  {line[:300]}" for line in errors)]),
+        "\n".join([heading, *(f"  {line}" for line in first_errors(failure.output))]),
         "" if gaps else failure.output,
         ["managed build"],
         f"{gaps or _next_step(failure.job)}\nThe full output is in {log}",

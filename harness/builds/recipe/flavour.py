@@ -42,9 +42,10 @@ class Flavour:
     link_flags: tuple[str, ...] = ()
     # Shared libraries for libcaffe to link, by name and sources: {"libx.so": ("overlay/*.cpp",)}
     libraries: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    python: PythonKit | None = None  # by default the user's choice, else the system's python3
+    python: PythonKit | None = None  # by default the user's choice, else the toolchain's
     # Names the versions of anything outside the tree that the fields above refer to.
     externals: str = ""
+    remark: str = field(default="", repr=False)  # for the user, before it is built
     # Rewrites each of Caffe's C++ and CUDA files, given its path and text. May raise CannotRun.
     translate: Callable[[str, str], str] = field(default=lambda _, text: text, repr=False)
     # Says what a compiler's or linker's errors mean, if it can.

@@ -3,18 +3,19 @@
 import json
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...errors import CannotRun
+from ..conda_forge import ensure_package
 from ..progress import announce
 from ..wheels import ensure_wheels
 from .commands import CommandFailed, run
 from .flavour import PythonKit
-from .system import find_library, install_command
+from .system import install_command, missing_packages
+from .toolchain import CannotServe, Toolchain, allowed_origins
 
-# Boost.Python is compiled for one interpreter, and the system's is compiled for this one.
-SYSTEM_PYTHON = Path("/usr/bin/python3")
+SYSTEM_PYTHON = Path(Toolchain.python)
 
 _DESCRIBE = """
 import json, os, sys, sysconfig
@@ -62,15 +63,39 @@ class Interpreter:
     numpy_include: Path | None  # None unless it has all that pycaffe imports
     has_cv2: bool
 
-    def missing_system_packages(self) -> list[str]:
-        has_headers = self.library and (self.include / "Python.h").exists()
-        return [
-            *([] if has_headers else [f"python{self.version[0]}.{self.version[1]}-dev"]),
-            *([] if self.boost_library else ["libboost-python-dev"]),
-        ]
+
+def choose_interpreter(given: PythonKit | None, toolchain: Toolchain, offline: bool) -> Interpreter:
+    """The one that the user or the flavour gave, or else the toolchain's own."""
+    try:
+        python = describe(given or PythonKit(Path(toolchain.python)), toolchain)
+    except CannotRun as error:
+        raise (error if given else missing_packages(["python3-dev"])) from None
+    major, minor = python.version
+    missing = [] if python.boost_library else ["libboost-python-dev"]
+    if not (python.library and (python.include / "Python.h").exists()):
+        missing.append(f"python{major}.{minor}-dev")
+        if given:
+            raise CannotRun(
+                f"{given.executable} lacks Python.h or a shared libpython. Install them "
+                f"({missing[-1]} on Debian or Ubuntu), or leave out --python."
+            )
+    if missing and given and "conda-forge" in allowed_origins():
+        return _with_own_boost(python, offline)
+    if missing:
+        raise missing_packages(missing)
+    return python
 
 
-def describe(kit: PythonKit) -> Interpreter:
+def _with_own_boost(python: Interpreter, offline: bool) -> Interpreter:
+    """Boost.Python is compiled for one version of Python, and the toolchain's is for another."""
+    boost, tag = "1.85.0" if python.version < (3, 13) else "1.88.0", "{}{}".format(*python.version)
+    prefix = ensure_package(f"libboost-python {boost} py{tag}*", offline)
+    include = ensure_package(f"libboost-headers {boost}", offline) / "include"
+    library = prefix / "lib" / f"libboost_python{tag}.so.{boost}"
+    return replace(python, kit=replace(python.kit, boost_include=include), boost_library=library)
+
+
+def describe(kit: PythonKit, toolchain: Toolchain) -> Interpreter:
     job = f"use {kit.executable} as the interpreter for pycaffe"
     try:
         answer = run(job, [kit.executable, "-E", "-s", "-c", _DESCRIBE], cwd=Path("/"))
@@ -79,18 +104,12 @@ def describe(kit: PythonKit) -> Interpreter:
         raise CannotRun(f"Could not {job}: it is not a working Python.") from error
     major, minor = facts["version"]
     boost_names = [f"boost_python{major}{minor}", f"boost_python-py{major}{minor}"]
-    boost_library = kit.boost_library or find_library(boost_names)
-    if not boost_library and kit.executable.resolve() != SYSTEM_PYTHON.resolve():
-        raise CannotRun(
-            f"This system has no Boost.Python for Python {major}.{minor} ({kit.executable}). "
-            "Leave out --python to build for the system's python3, or use source-py27."
-        )
     return Interpreter(
         kit=kit,
         version=(major, minor),
         include=Path(facts["include"]),
         library=Path(facts["library"]) if facts["library"] else None,
-        boost_library=boost_library,
+        boost_library=kit.boost_library or toolchain.find_library(boost_names),
         numpy_include=Path(facts["numpy_include"]) if facts["numpy_include"] else None,
         has_cv2=facts["has_cv2"],
     )
@@ -108,8 +127,8 @@ def supply_packages(
         except CannotRun as error:  # as on JetPack 4: scikit-image has no arm64 wheel for 3.6
             if executable != SYSTEM_PYTHON:
                 raise
-            instead = install_command(_SYSTEM_PACKAGES)
-            raise CannotRun(f"{error}\nThe system's packages do as well:\n  {instead}") from error
+            instead = f"The system's packages do as well:\n  {install_command(_SYSTEM_PACKAGES)}"
+            raise CannotServe(f"{error}\n{instead}") from error
         _link(wheels, folder)
         _adapt_protobuf(folder / "google", python.version)
     if not (python.numpy_include and python.has_cv2):

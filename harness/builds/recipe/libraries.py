@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from .system import find_library
+from .toolchain import Toolchain
 
 # Each brings in other modules.
 _OPENCV_BUNDLES = {
@@ -30,16 +30,16 @@ def library_names(header: str) -> list[str]:
     return [name]
 
 
-def included_libraries(headers: Iterable[str]) -> list[Path]:
+def included_libraries(headers: Iterable[str], toolchain: Toolchain) -> list[Path]:
     """Those that are installed. The linker keeps only the ones that are called."""
     names = sorted({name for header in headers for name in library_names(header)})
-    found = (find_library([name]) or _boost_runtime(name) for name in names)
+    found = (toolchain.find_library([name]) or _boost_runtime(name, toolchain) for name in names)
     return [library for library in found if library]
 
 
-def _boost_runtime(name: str) -> Path | None:
+def _boost_runtime(name: str, toolchain: Toolchain) -> Path | None:
     """All of Boost's headers come in one package, so a library serves without its -dev package."""
-    known = find_library(["boost_thread"]) if name.startswith("boost_") else None
+    known = toolchain.find_library(["boost_thread"]) if name.startswith("boost_") else None
     if not known:
         return None
     library = known.resolve().with_name(known.resolve().name.replace("boost_thread", name))

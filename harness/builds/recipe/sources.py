@@ -42,6 +42,11 @@ class Sources:
             sources.add_folder(tree / folder, folder, _HEADERS)
         return sources
 
+    def copy(self) -> "Sources":
+        copy = Sources()
+        copy.files = dict(self.files)
+        return copy
+
     def add_folder(self, folder: Path, name: str, endings: tuple[str, ...] = ("",)) -> None:
         for parent, _, files in os.walk(folder):
             prefix = posixpath.normpath(f"{name}/{os.path.relpath(parent, folder)}")
@@ -82,6 +87,12 @@ class Sources:
     def included_names(self, paths: Iterable[str]) -> set[str]:
         """What the files' #include lines name, whether or not it is in the tree."""
         return {name for path in paths for name in self._names_in(path)}
+
+    def outside_names(self, path: str) -> set[str]:
+        """What a file includes that is not beside it."""
+        beside = posixpath.dirname(path)
+        names = filter(None, self._names_in(path))
+        return {name for name in names if posixpath.normpath(f"{beside}/{name}") not in self.files}
 
     def _names_in(self, path: str) -> list[str]:
         content = self.files[path]

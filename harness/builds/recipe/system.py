@@ -2,14 +2,21 @@
 
 import os
 import platform
-import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from ...errors import CannotRun
-from .commands import run
+from .commands import CommandFailed
+from .failure import unfit
+from .toolchain import (
+    CannotServe,
+    Toolchain,
+    absent_headers,
+    library_of_compiler,
+    read_protoc_version,
+    read_versions,
+)
 
 _INCLUDE_DIRS = ("/usr/include/hdf5/serial", "/usr/include/opencv4")
 
@@ -21,7 +28,7 @@ class _Package:
     libraries: tuple[str, ...] = ()  # alternative names; the first that exists is linked
 
 
-_PACKAGES = (
+PACKAGES = (
     _Package("libboost-filesystem-dev", "boost/filesystem.hpp", ("boost_filesystem",)),
     _Package("libboost-thread-dev", "boost/thread.hpp", ("boost_thread",)),
     _Package("libgflags-dev", "gflags/gflags.h", ("gflags",)),
@@ -41,23 +48,6 @@ _PACKAGES = (
     ),
     _Package("libprotobuf-dev", "google/protobuf/message.h", ("protobuf",)),
 )
-_VERSIONS = """
-#include <boost/version.hpp>
-#include <google/protobuf/stubs/common.h>
-#include <opencv2/core/version.hpp>
-#include <H5public.h>
-BOOST_VERSION GOOGLE_PROTOBUF_VERSION CV_VERSION H5_VERS_INFO __VERSION__
-"""
-
-
-@dataclass(frozen=True)
-class System:
-    compiler: str
-    include_dirs: tuple[str, ...]
-    link_flags: tuple[str, ...]
-    protoc: str
-    protoc_version: tuple[int, ...]
-    versions: str  # changes when objects compiled earlier may no longer be valid
 
 
 def compiler_name() -> str:
@@ -73,56 +63,50 @@ def release() -> str:
     return f"{fields.get('ID')} {fields.get('VERSION_ID')} {platform.machine()}"
 
 
-def find_system(also_missing: Iterable[str] = ()) -> System:
+def find_system() -> Toolchain:
     """Find everything, or name every missing package at once."""
     if platform.system() != "Linux":
         raise CannotRun("Caffe is compiled on Linux only. Use the Docker image.")
-    compiler, protoc = shutil.which(compiler_name()), shutil.which("protoc")
-    missing = [*also_missing, *([] if protoc else ["protobuf-compiler"])]
+    compiler = shutil.which(compiler_name())
+    if not compiler and compiler_name() != "g++":
+        raise CannotServe(f"CXX is '{compiler_name()}', which is not a program.")
     if not compiler:
-        if compiler_name() != "g++":
-            raise CannotRun(f"CXX is '{compiler_name()}', which is not a program. Unset it.")
-        raise missing_packages(["g++", *missing, *(package.name for package in _PACKAGES)])
+        others = ["libboost-python-dev", "protobuf-compiler", "python3-dev"]
+        raise missing_packages(["g++", *others, *(package.name for package in PACKAGES)])
+    try:
+        return _around(compiler)
+    except CommandFailed as failure:
+        raise unfit("system", failure) from failure
 
+
+def _around(compiler: str) -> Toolchain:
     include_dirs = tuple(folder for folder in _INCLUDE_DIRS if os.path.isdir(folder))
-    preprocess = [compiler, "-E", "-P", "-xc++", *(f"-I{folder}" for folder in include_dirs), "-"]
-    tests = "".join(f'#if !__has_include(<{p.header}>)\n"{p.name}"\n#endif\n' for p in _PACKAGES)
-    missing += re.findall(r'"(.+)"', run("look for headers", preprocess, stdin=tests))
-    libraries = {package: find_library(package.libraries) for package in _PACKAGES}
-    missing += [package.name for package, library in libraries.items() if not library]
+    command = [compiler, *(f"-I{folder}" for folder in include_dirs)]
+    absent = absent_headers(command, (package.header for package in PACKAGES), None)
+    libraries = [library_of_compiler(compiler, package.libraries) for package in PACKAGES]
+    found = zip(PACKAGES, libraries, strict=True)
+    missing = [each.name for each, library in found if each.header in absent or not library]
+    protoc = shutil.which("protoc")
     if missing or not protoc:
-        raise missing_packages(missing)
+        raise missing_packages([*missing, *([] if protoc else ["protobuf-compiler"])])
 
     # Before Boost 1.69 its other libraries need this one. 1.89 removed it.
-    linked = [*libraries.values(), *filter(None, [find_library(["boost_system"])])]
-    versions = run("read library versions", preprocess, stdin=_VERSIONS).strip().splitlines()[-1]
-    protoc_version = re.findall(r"\d+", run("run protoc", [protoc, "--version"]))
-    return System(
+    libraries.append(library_of_compiler(compiler, ["boost_system"]))
+    return Toolchain(
         compiler=compiler,
         include_dirs=include_dirs,
-        link_flags=tuple(map(str, linked)),
+        link_flags=tuple(map(str, filter(None, libraries))),
         protoc=protoc,
-        protoc_version=tuple(map(int, protoc_version)),
-        versions=f"{release()} {versions}",
+        protoc_version=read_protoc_version(protoc),
+        versions=f"{release()} {read_versions(compiler, include_dirs)}",
     )
 
 
-def find_library(names: Iterable[str]) -> Path | None:
-    """The first of these shared libraries that the linker would find."""
-    if not shutil.which(compiler_name()):
-        return None
-    for name in names:
-        asked = [compiler_name(), f"-print-file-name=lib{name}.so"]
-        path = Path(run("look for libraries", asked).strip())
-        if path.is_absolute():
-            return path
-    return None
-
-
-def missing_packages(names: Iterable[str]) -> CannotRun:
-    return CannotRun(
-        "Compiling Caffe needs system packages that are missing. On Debian or Ubuntu:\n"
-        f"  {install_command(names)}"
+def missing_packages(names: list[str]) -> CannotServe:
+    others = len(set(names)) - 1
+    return CannotServe(
+        f"The system toolchain lacks {names[0]}{f' and {others} more' if others else ''}.\n"
+        f"To complete it, on Debian or Ubuntu:\n  {install_command(names)}"
     )
 
 

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from ..cache import digest
+from ..cache import cache_root, digest
 from . import portability
 from .flavour import Flavour
 from .objects import Unit
 from .sources import VENDORED, Sources
-from .system import System
+from .toolchain import Toolchain
 
 GENERATED = "build/src"
 PRELUDE = f"{GENERATED}/prelude.hpp"
@@ -41,32 +41,41 @@ _INCLUDES_ONLY = re.compile(rb"#ifdef USE_CUDNN.*\n(?:#include.*\n)+#endif")
 _CUDNN_HELPERS = "include/caffe/util/cudnn.hpp"
 
 
+def prelude_text(sources: Sources) -> bytes:
+    """Some forks give every file Boost's threads, which take as long to parse as all the rest."""
+    threads = b"#include <boost/thread.hpp>\n"
+    everywhere = threads in sources.files.get("include/caffe/common.hpp", b"")
+    return PRELUDE_TEXT + (threads if everywhere else b"")
+
+
 @dataclass(frozen=True)
 class Planner:
     sources: Sources
     flavour: Flavour
-    system: System
+    toolchain: Toolchain
     caffe_version: str
     python_include_dirs: tuple[str, ...]
     python_versions: str
 
     def unit(self, source: str) -> Unit:
-        flavour = self.flavour
+        flavour, toolchain = self.flavour, self.toolchain
         vendored = [folder for folder in VENDORED if self.sources.matching(f"{folder}/*")]
         own_dirs = (*flavour.include_dirs, GENERATED, "include", "src")
         include_dirs = (*own_dirs, *vendored)
         inputs = self.sources.closure([source], include_dirs)
         text = b"".join(self.sources.files[path] for path in inputs)
         defines = [*_DEFINES, *flavour.defines, *([] if flavour.gpu else ["CPU_ONLY"])]
-        externals = [self.system.versions, flavour.externals]
-        search = [*own_dirs, *self.system.include_dirs]
+        externals = [toolchain.versions, flavour.externals]
+        search = [*own_dirs, *toolchain.include_dirs]
 
         # Only the few files that need these get them, so that the rest are shared among builds.
         if b"CAFFE_VERSION" in text:
             defines.append(f"CAFFE_VERSION={self.caffe_version}")
         uses_python = _USES_PYTHON.search(text)
         if uses_python:
-            search += self.python_include_dirs
+            # An interpreter may bring another Boost, which must come before the toolchain's.
+            place = len(own_dirs) if toolchain.prefix else len(search)
+            search[place:place] = self.python_include_dirs
             externals.append(self.python_versions)
 
         if flavour.cudnn and self._uses_cudnn(inputs):
@@ -79,13 +88,15 @@ class Planner:
         is_cuda = source.endswith(".cu")
         # Only nvcc knows where its toolkit keeps Thrust, and which C++ that needs.
         if flavour.cuda_compiler and (is_cuda or _USES_THRUST.search(text)):
-            command = [*flavour.cuda_compiler, *([] if is_cuda else ["-x", "cu"])]
+            command = [*flavour.cuda_compiler, f"-ccbin={toolchain.compiler}"]
+            command += [] if is_cuda else ["-x", "cu"]
             search += vendored
         else:
-            command = [self.system.compiler, *_FLAGS, "-xc++"]
+            command = [toolchain.compiler, *_FLAGS, "-xc++"]
             # Last of all: a copy of a system library's headers would not match that library.
             command += [f"-idirafter{folder}" for folder in vendored]
-            if source.startswith("src/caffe/") and not uses_python:  # Python.h must come first
+            # Python.h must come first.
+            if source.startswith(("src/caffe/", "tools/")) and not uses_python:
                 prelude = PRELUDE
                 command.append(f"-include{PRELUDE}")
                 inputs |= self.sources.closure([PRELUDE], include_dirs)
@@ -98,8 +109,11 @@ class Planner:
         places = [f"-I{folder}" for folder in toolkit_dirs if folder.startswith("/")]
         places += flavour.cuda_compiler[:1]
         settings = [word for word in command if word not in places]
+        if toolchain.prefix:  # nor does the cache's place count, so objects serve in any cache
+            download = re.compile(re.escape(str(cache_root())) + "/(?:conda|wheels)/[^/]+")
+            settings = [download.sub("", word) for word in settings]
         key = digest(source, self.sources.digest(inputs), *settings, *externals)
-        return Unit(source, tuple(command), key, prelude)
+        return Unit(source, tuple(command), key, prelude, frozenset(inputs))
 
     def _uses_cudnn(self, inputs: set[str]) -> bool:
         texts = (self.sources.files[path] for path in inputs - {_CUDNN_HELPERS})

@@ -24,6 +24,7 @@ def examine(target: Target) -> Examination:
             "Caffe": about["version"] or "(no version string)",
             "Library": about["library"],
             "Tool": about["tool"] or "none that uses this library",
+            **({"Toolchain": target.toolchain} if target.toolchain else {}),
             "Python": f"{target.python_version} on {target.machine}, {target.python}",
             "numpy": about["numpy_version"],
             "Layer types": str(len(target.layer_types)),
