@@ -14,7 +14,8 @@ from ..catalogue.loading import built_in_folder, built_in_ids, own_case_files
 from ..errors import CannotRun
 from ..layers import every, scaffolding
 from ..parity import generated, own
-from ..parity.own.library import NET_ENDINGS, library_of
+from ..parity.own.library import NET_ENDINGS
+from ..parity.own.reach import is_fed_by
 from ..reports.wording import listed
 from ..targets.changes import CannotTell, ChangedFile, changes_since
 from ..targets.dependence import Dependence
@@ -80,8 +81,7 @@ class Scope:
             return True
         if self._nets and form.body is own.check_layer:
             return True
-        types = types_used(entry, form, self._target)
-        return types is None or bool(types & self._types)
+        return may_use(self._types, entry, form, self._target)
 
     def _add_changes(self, outputs: Collection[Path]) -> None:
         settings = self._settings
@@ -127,6 +127,8 @@ class Scope:
             news = "" if file.tracked else "is not in git and "
             raise CannotTell(f"{name}, which {news}may affect anything")
         self._require_built(file, name)
+        # One that a fork's own macro declares, say, could be made of any other.
+        types |= {kind for kind in self._target.layer_types if not self._map.classes_of(kind)}
         self._types |= types
         return listed(sorted(types))
 
@@ -168,14 +170,17 @@ def variant_name(fault: str, variant: str) -> str:
     return f"{fault}[{variant}]"
 
 
-def types_used(entry: Entry, form: Form, target: Target) -> set[str] | None:
-    """All the layer types that its nets may name. None if that is not known."""
+def may_use(types: set[str], entry: Entry, form: Form, target: Target) -> bool:
+    """Whether its nets may name one of those layer types."""
     if form.body is own.check_layer:
-        return {*_types_feeding(form.arguments["kind"], target), *_scaffolding()}
+        kind = form.arguments["kind"]
+        used = {kind.partition(".")[0], *_scaffolding()}
+        return bool(types & used) or is_fed_by(target, kind, types)
     if form.body is generated.check_family:  # whatever the seed
         family, defined = form.arguments["family"], {x.type for x in every() if x.is_defined}
-        return {family, *_scaffolding()} if family in defined else defined
-    return recorded_types().get(variant_name(entry.id, form.variant))
+        return bool(types & ({family, *_scaffolding()} if family in defined else defined))
+    recorded = recorded_types().get(variant_name(entry.id, form.variant))
+    return recorded is None or bool(types & recorded)
 
 
 @cache
@@ -188,15 +193,3 @@ def recorded_types() -> dict[str, set[str]]:
 def _scaffolding() -> Iterator[str]:
     yield from (scaffolding.learning_identity("", "", wide)["type"] for wide in (False, True))
     yield scaffolding.product([], "")["type"]
-
-
-def _types_feeding(kind: str, target: Target) -> Iterator[str]:
-    """Its own, and those below it in real nets. One that is in none may borrow another's place."""
-    yield kind.partition(".")[0]
-    library = library_of(target)
-    for use in library.uses(kind) or (use for each in library.kinds for use in library.uses(each)):
-        wanted = set(use.layer.bottom)
-        for layer in reversed(use.net.layer[: use.number]):
-            if wanted.intersection(layer.top):
-                wanted.update(layer.bottom)
-                yield layer.type

@@ -76,7 +76,8 @@ class Dependence:
 
     def _is_factory(self, file: str) -> bool:
         """It names the classes of many types, each only for that type's sake."""
-        return file not in self._layer_files and bool(REGISTERED.search(self._map.code[file]))
+        makers = [maker for _, maker in REGISTERED.findall(self._map.code[file])]
+        return file not in self._layer_files and bool(makers) and all(makers)
 
     def _parts_of(self, file: str) -> Iterator[_Part]:
         text = self._map.code[file]

@@ -12,7 +12,9 @@ import pytest
 from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.recipe.tree import source_tree
 from caffe_faults.errors import CannotRun
+from caffe_faults.nets.layers import inputs, layer
 from caffe_faults.parity import own
+from caffe_faults.parity.own.reach import is_fed_by
 from caffe_faults.plugin.items import Planned
 from caffe_faults.plugin.selection import Scope
 from caffe_faults.plugin.settings import Settings
@@ -93,8 +95,9 @@ def forms(conda, catalogue):
 def select(conda, catalogue, forms):
     """Only the tree's text is read, so any build can stand behind it."""
 
-    def selected(tree, since="HEAD", outputs=(), **options):
+    def selected(tree, since="HEAD", outputs=(), more_types=(), **options):
         target = copy.copy(conda)
+        target.layer_types = frozenset(["TanH", "ReLU", *more_types])
         target.options = replace(conda.options, build=BuildOptions(source_tree=tree))
         settings = Settings(**{"changed_since": since, "cases": None, "baseline": None} | options)
         scope = Scope(target, settings, outputs)
@@ -121,6 +124,11 @@ def test_what_an_edit_selects(tree, select, name, cases, told):
     edit(tree / name)
     assert select(tree) == cases
     assert told in select.account
+
+
+def test_a_type_whose_code_is_not_found_may_use_any_layer(tree, select):
+    edit(tree / TANH)
+    assert select(tree, more_types=["Gain"]) == {"own", *OF_TANH}
 
 
 def test_unstaged_staged_and_committed_changes_all_count(tree, select):
@@ -174,6 +182,19 @@ def test_a_baseline_selects_the_cases_whose_rows_changed(tree, select):
     git(tree, "checkout", "base.json")
     just_saved = write(tree, {"new.json": FILES["base.json"]}) / "new.json"
     assert select(tree, baseline=just_saved) == set()
+
+
+def test_an_own_layer_is_checked_again_when_one_that_feeds_it_changes(conda, tmp_path):
+    layers = [
+        layer("a", "TanH", "data"),
+        layer("b", "ELU", "data"),
+    ]
+    layers += [layer("c", "Python", "a", body='python_param { module: "ours" layer: "Gain" }')]
+    (tmp_path / "net.prototxt").write_text("".join([inputs(data=(2, 3)), *layers]))
+    target = copy.copy(conda)
+    target.options = replace(target.options, layers_from=(tmp_path,))
+    assert is_fed_by(target, "Python.ours.Gain", {"TanH"})
+    assert not is_fed_by(target, "Python.ours.Gain", {"ELU"})
 
 
 def test_a_tree_in_a_folder_of_its_repository(tmp_path, select):
@@ -234,6 +255,7 @@ def test_a_hooks_variables_do_not_lead_to_another_repository(tree, select, monke
 def test_a_tree_that_was_not_rebuilt_is_refused(tree, conda):
     target = copy.copy(conda)
     target.kind, target.package, target.library = "tree", tree / "python/caffe", tree / "README.md"
+    target.layer_types = frozenset(["TanH"])
     settings = Settings(changed_since="HEAD", cases=None, baseline=None)
     edit(tree / TANH)
     os.utime(target.library, (0, 0))

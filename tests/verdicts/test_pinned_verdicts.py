@@ -14,7 +14,7 @@ from record_layer_types import types_named
 from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.recipe.tree import source_tree
 from caffe_faults.catalogue.experiment.verdict import judge_fix, judge_trigger
-from caffe_faults.plugin.selection import types_used
+from caffe_faults.plugin.selection import may_use
 from caffe_faults.targets.dependence import Dependence
 from caffe_faults.targets.source_map import SourceMap
 
@@ -88,9 +88,9 @@ def reach():
 def test_changed_since_selects_a_case_for_every_layer_type_that_it_runs(build, trials_on, reach):
     missed = set()
     for trial in trials_on(build):
-        used = types_used(trial.entry, trial.form, trial.job.target)
         seen = types_named(trial.job.folder, "".join(run.log for run in trial.job.runs))
-        if used is not None and any(reach.get(kind) and not reach[kind] & used for kind in seen):
+        reached = filter(None, map(reach.get, seen))
+        if not all(may_use(each, trial.entry, trial.form, trial.job.target) for each in reached):
             missed.add(trial.entry.id)
     assert not missed, f"Run: python tools/record_layer_types.py {' '.join(sorted(missed))}"
 
