@@ -12,8 +12,8 @@ from ..builds.recipe.sources import PROTO
 from ..catalogue.fault import Entry, Form
 from ..catalogue.loading import built_in_folder, built_in_ids, own_case_files
 from ..errors import CannotRun
-from ..layers import every, scaffolding
-from ..parity import generated, own
+from ..layers import every, named, scaffolding
+from ..parity import added, generated, own
 from ..parity.own.library import NET_ENDINGS
 from ..parity.own.reach import is_fed_by
 from ..reports.wording import listed
@@ -178,7 +178,10 @@ def may_use(types: set[str], entry: Entry, form: Form, target: Target) -> bool:
         return bool(types & used) or is_fed_by(target, kind, types)
     if form.body is generated.check_family:  # whatever the seed
         family, defined = form.arguments["family"], {x.type for x in every() if x.is_defined}
-        return bool(types & ({family, *_scaffolding()} if family in defined else defined))
+        beside = [scaffolding.PLAIN] * (named(family).role in ("loss", "metric"))
+        return bool(types & ({family, *beside, *_scaffolding()} if family in defined else defined))
+    if form.body is added.check_group:
+        return not types.isdisjoint(added.layer_types(target, form.arguments["group"]))
     recorded = recorded_types().get(variant_name(entry.id, form.variant))
     return recorded is None or bool(types & recorded)
 

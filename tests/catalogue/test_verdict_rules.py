@@ -106,3 +106,18 @@ def test_fix(conduct, fix, verdict):
 def test_unmet_need(conduct):
     result = conduct({}, needs=[Need("a miracle", lambda _: False, "wait")])
     assert (result.verdict, result.reason) == ("skipped", "needs a miracle: wait")
+
+
+@pytest.mark.parametrize(("unlucky", "verdict"), [((1,), "confirmed"), ((1, 2, 3), "failed")])
+def test_a_fix_that_trains_fails_only_if_it_does_from_every_seed(conda, unlucky, verdict):
+    def trains(job):
+        job.solver()
+        job.python("pass")
+        text = job.path("solver.prototxt").read_text()
+        job.expect(not any(f"random_seed: {seed}" in text for seed in unlucky), "it did not learn")
+
+    fault = Fault(id="x", title="", source=Source(""), cause="", fix="")
+    fault.case(trigger={}, fixes={"fix": {}})(trains)
+    result = Trial(fault, fault.forms[1], conda, "cpu", ()).conduct()
+    assert result.verdict == verdict
+    assert ("random_seed 2" in "".join(result.notes)) == (verdict == "confirmed")

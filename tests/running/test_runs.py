@@ -195,3 +195,10 @@ def test_a_kill_just_over_the_budget_is_the_budgets(job):
     for budget in range(2 << 20, 3 << 20, 1 << 17):
         run = job.python(script, memory_budget=budget, may_fail=True)
         assert run.over_budget and run.memory_growth > budget
+
+
+def test_a_deadlock_is_ended_early_and_a_wait_that_can_end_is_not(job):
+    script = "import threading\nlock = threading.Lock()\nlock.acquire()\nlock.acquire(timeout=%s)"
+    stuck = job.python(script % -1, timeout=600, may_fail=True)
+    assert stuck.deadlocked and stuck.timed_out and "deadlock" in stuck.ending
+    assert job.python(script % 2.5).ok
