@@ -17,7 +17,7 @@ _POINTER_AND_ZERO = re.compile(
     r"^([^/\n:][^\n:]*):(\d+):(\d+): error: ordered comparison of pointer with integer zero", re.M
 )
 # Each header, and the text that calls for it.
-_FORCED = {
+FORCED = {
     "opencv_names.hpp": re.compile(rb'#[ \t]*include[ \t]*["<]opencv2?/'),
     "cudnn_algorithms.hpp": re.compile(rb"cudnnGetConvolution\w+Algorithm\b"),
     "own_half.hpp": re.compile(rb"half2?\s*:\s*public\s+__half"),
@@ -27,7 +27,7 @@ _OPENCV_3 = re.compile(r"\b(CV_VERSION_MAJOR|CV_MAJOR_VERSION)([ \t]*)==([ \t]*3
 
 def forced_headers(text: bytes) -> list[str]:
     """For a file that, with all that it includes, has this text."""
-    return [header for header, use in _FORCED.items() if use.search(text)]
+    return [header for header, use in FORCED.items() if use.search(text)]
 
 
 def apply(text: str, protobuf_version: tuple[int, ...]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ..cache import cache_root, digest
 from . import portability
@@ -33,6 +34,7 @@ PRELUDE_TEXT = b"""\
 _DEFINES = ("NDEBUG", "USE_HDF5", "USE_LEVELDB", "USE_LMDB", "USE_OPENCV", "WITH_PYTHON_LAYER")
 # The arithmetic is in BLAS, so higher optimisation would only lengthen the build.
 _FLAGS = ("-std=gnu++14", "-O1", "-fPIC", "-pthread", "-pipe", *portability.FLAGS)
+_USES_VERSION = re.compile(rb"CAFFE_VERSION")
 _USES_PYTHON = re.compile(rb"Python\.h|boost/python")
 _USES_THRUST = re.compile(rb'#[ \t]*include[ \t]*["<]thrust/')
 _USES_CUDNN = re.compile(rb"\b(?:USE_CUDNN\b|cudnn[A-Z:]|CUDNN_)")
@@ -46,6 +48,12 @@ def prelude_text(sources: Sources) -> bytes:
     threads = b"#include <boost/thread.hpp>\n"
     everywhere = threads in sources.files.get("include/caffe/common.hpp", b"")
     return PRELUDE_TEXT + (threads if everywhere else b"")
+
+
+@lru_cache(maxsize=2048)  # every unit includes caffe.pb.h, which has megabytes
+def _uses_in(content: bytes) -> set[re.Pattern[bytes]]:
+    sought = (_USES_VERSION, _USES_PYTHON, _USES_THRUST, *portability.FORCED.values())
+    return {use for use in sought if use.search(content)}
 
 
 @dataclass(frozen=True)
@@ -63,15 +71,15 @@ class Planner:
         own_dirs = (*flavour.include_dirs, GENERATED, "include", "src")
         include_dirs = (*own_dirs, *vendored)
         inputs = self.sources.closure([source], include_dirs)
-        text = b"".join(self.sources.files[path] for path in inputs)
+        uses = set().union(*(_uses_in(self.sources.files[path]) for path in inputs))
         defines = [*_DEFINES, *flavour.defines, *([] if flavour.gpu else ["CPU_ONLY"])]
         externals = [toolchain.versions, flavour.externals]
         search = [*own_dirs, *toolchain.include_dirs]
 
         # Only the few files that need these get them, so that the rest are shared among builds.
-        if b"CAFFE_VERSION" in text:
+        if _USES_VERSION in uses:
             defines.append(f"CAFFE_VERSION={self.caffe_version}")
-        uses_python = _USES_PYTHON.search(text)
+        uses_python = _USES_PYTHON in uses
         if uses_python:
             # An interpreter may bring another Boost, which must come before the toolchain's.
             place = len(own_dirs) if toolchain.prefix else len(search)
@@ -87,7 +95,7 @@ class Planner:
         prelude = None
         is_cuda = source.endswith(".cu")
         # Only nvcc knows where its toolkit keeps Thrust, and which C++ that needs.
-        if flavour.cuda_compiler and (is_cuda or _USES_THRUST.search(text)):
+        if flavour.cuda_compiler and (is_cuda or _USES_THRUST in uses):
             command = [*flavour.cuda_compiler, f"-ccbin={toolchain.compiler}"]
             command += [] if is_cuda else ["-x", "cu"]
             search += vendored
@@ -100,7 +108,7 @@ class Planner:
                 prelude = PRELUDE
                 command.append(f"-include{PRELUDE}")
                 inputs |= self.sources.closure([PRELUDE], include_dirs)
-        for header in portability.forced_headers(text):
+        for header in (name for name, use in portability.FORCED.items() if use in uses):
             command += ["-include", header]
             inputs |= self.sources.closure([f"{GENERATED}/{header}"], include_dirs)
         command += [f"-D{define}" for define in defines] + [f"-I{folder}" for folder in search]
