@@ -19,6 +19,7 @@ class Linker:
     ) -> None:
         self._tree, self._compiler = tree, toolchain.compiler
         self._embedded = [python.library, *python.kit.own_libraries]
+        self._libraries_resolve = False
         # Those that are not called are dropped.
         self.libraries = [*toolchain.link_flags, *flavour.link_flags, str(python.boost_library)]
         if toolchain.prefix and flavour.cuda_compiler:
@@ -34,13 +35,17 @@ class Linker:
         """What is linked afterwards may call it."""
         self._link(product, units, "-shared", f"-Wl,-soname,{Path(product).name}")
         self.libraries.insert(0, product)
+        self._libraries_resolve = False
 
     def link_module(self, product: str, units: Sequence[Unit]) -> None:
         self._link(product, units, "-shared")
 
     def link_program(self, product: str, units: Sequence[Unit]) -> None:
         """A program is its own interpreter, for Python layers."""
-        self._link(product, units, "-Wl,--no-as-needed", *map(str, self._embedded))
+        # Looking for libcaffe's undefined symbols is most of a link, so only the first does it.
+        quick = ["-Wl,--allow-shlib-undefined"] * self._libraries_resolve
+        self._link(product, units, *quick, "-Wl,--no-as-needed", *map(str, self._embedded))
+        self._libraries_resolve = True
 
     def _link(self, product: str, units: Sequence[Unit], *flags: str) -> None:
         (self._tree / product).parent.mkdir(parents=True, exist_ok=True)
