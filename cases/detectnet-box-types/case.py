@@ -4,46 +4,13 @@ OpenCV 4.5.4 stopped accepting the first and flattened the second. An untrained 
 boxes, so the call is first made at a validation, epochs in.
 """
 
-import json
-from functools import partial
-from pathlib import Path
-
-from caffe_faults import Fault, Need, Recorded, Source, needs
-from caffe_faults.catalogue.prefetch import Download
+from caffe_faults import Fault, Need, Recorded, Source, needs, wheel
 from caffe_faults.nets import detectnet
 
-
-def fetch_cv2(release, minors, python, offline):
-    """The wheel, which fits these Python 3 releases. Any other calls it in a Python 3.8."""
-    # Imported here because `diagnose` reads every case.
-    from caffe_faults.builds.cache import cache_root, digest, ensure_folder
-    from caffe_faults.builds.conda_forge import Environment, ensure_environment
-    from caffe_faults.builds.wheels import ensure_wheel, tags_of
-
-    requirement = f"opencv-python-headless=={release}"
-    if tags_of(python).version in [f"3{minor}" for minor in minors]:
-        return ensure_wheel(python, requirement, offline)
-    other = ensure_environment(Environment("python3.8", ("python 3.8.*",)), offline) / "bin/python"
-    real = {
-        "version": release.rpartition(".")[0],
-        "python": str(other),
-        "cv2": str(ensure_wheel(other, requirement, offline)),
-        "numpy": str(ensure_wheel(other, "numpy==1.24.4", offline)),
-    }
-    module = Path(__file__).with_name("forwarding.py").read_bytes()
-
-    def fill(folder):
-        (folder / "cv2").mkdir()
-        (folder / "cv2/__init__.py").write_bytes(module)
-        (folder / "cv2/real.json").write_text(json.dumps(real))
-
-    return ensure_folder(cache_root() / "wheels" / digest(module, repr(real)), fill)
-
-
 WHEELS = {
-    "4.5.3": Download(partial(fetch_cv2, "4.5.3.56", range(6, 10))),
-    "4.5.4": Download(partial(fetch_cv2, "4.5.4.60", range(6, 11))),
-    "4.10.0": Download(partial(fetch_cv2, "4.10.0.84", range(7, 100))),
+    "4.5.3": wheel("opencv-python-headless==4.5.3.56", minors=range(6, 10)),
+    "4.5.4": wheel("opencv-python-headless==4.5.4.60", minors=range(6, 11)),
+    "4.10.0": wheel("opencv-python-headless==4.10.0.84", minors=range(7, 100)),
 }
 
 fault = Fault(
@@ -61,8 +28,6 @@ fault = Fault(
 
 def cluster(job, layer, cv2, via="pycaffe", validate_early=True):
     overlay = [job.download(WHEELS[cv2])] if cv2 else []
-    if cv2 and (overlay[0] / "cv2/real.json").exists():
-        job.note(f"cv2 {cv2} has no wheel for this Python, so a Python 3.8 made its calls")
     run = detectnet.train(job, layer, validate_early, via, python_path=[".", *overlay])
     if cv2:
         job.expect(f"Clustering with cv2 {cv2}" in run.log, f"cv2 {cv2} was not the one loaded")
@@ -72,12 +37,21 @@ def cluster(job, layer, cv2, via="pycaffe", validate_early=True):
         detectnet.expect_the_snapshot(job, run)
 
 
+def with_wheel(cv2):
+    fits = Need(
+        f"a Python that cv2 {cv2} has a wheel for",
+        lambda target: WHEELS[cv2].suits(target.python),
+        "use --caffe conda, or build for Python 3 with CAFFE_FAULTS_TOOLCHAIN=conda-forge",
+    )
+    return [detectnet.takes_wheels, fits]
+
+
 def variant(name, layer, cv2=None, via="pycaffe", more_fixes=(), more_needs=()):
     fault.case(
         variant=name,
         trigger=dict(layer=layer, cv2=cv2, via=via),
         fixes={"integer-list": dict(layer="clustering.Portable"), **dict(more_fixes)},
-        needs=[*more_needs, detectnet.takes_wheels if cv2 else detectnet.groups_rectangles],
+        needs=[*more_needs, *(with_wheel(cv2) if cv2 else [detectnet.groups_rectangles])],
     )(cluster)
 
 

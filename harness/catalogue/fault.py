@@ -64,7 +64,7 @@ class Entry:
 
     def forms_on(self, target: "Target") -> list[Form]:
         """Its forms, with any that only this target has."""
-        return self.forms
+        return [f for f in self.forms if all(n.met(target) for n in f.needs if n.is_scope)]
 
     def _add(
         self,

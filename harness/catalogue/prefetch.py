@@ -10,14 +10,20 @@ class Download:
     """A package that a case lays over the target. Declare it at the top level of case.py."""
 
     fetch: Callable[[Path, bool], Path]  # (the target's interpreter, offline) -> its folder
+    suits: Callable[[Path], bool] = lambda _: True  # whether that interpreter has a use for it
 
 
-def wheel(requirement: str) -> Download:
-    """A wheel for the target's interpreter, without its dependencies."""
+def wheel(requirement: str, minors: range | None = None) -> Download:
+    """A wheel for the target's interpreter, without its dependencies. It fits Python 3.`minors`."""
 
     def fetch(python: Path, offline: bool) -> Path:
         from ..builds.wheels import ensure_wheel
 
         return ensure_wheel(python, requirement, offline)
 
-    return Download(fetch)
+    def suits(python: Path) -> bool:
+        from ..builds.wheels import tags_of
+
+        return not minors or tags_of(python).version in [f"3{minor}" for minor in minors]
+
+    return Download(fetch, suits)

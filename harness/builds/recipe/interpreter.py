@@ -2,14 +2,15 @@
 
 import json
 import os
+import platform
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...errors import CannotRun
-from ..conda_forge import ensure_package
+from ..conda_forge import Environment, ensure_environment, ensure_package
 from ..progress import announce
-from ..wheels import ensure_wheels
+from ..wheels import ensure_wheels, tags_of
 from .commands import CommandFailed, run
 from .flavour import PythonKit
 from .system import install_command, missing_packages
@@ -47,6 +48,14 @@ _PYTHON_2_WHEELS = (
     "protobuf==3.17.3",
     "six==1.16.0",
 )
+# The last for 3.8. Where an index does not say which Python a release needs, pip takes later ones.
+_PYTHON_38_LIMITS = (
+    "imageio<2.36",
+    "lazy_loader<0.5",
+    "networkx<3.2",
+    "packaging<25",
+    "tifffile<2023.8",
+)
 # Later releases need NumPy 2, and 5.0 has no groupRectangles.
 _OPENCV_WHEEL = "opencv-python-headless<4.11"
 _IMPORT_CV2 = "import sys; sys.path[:0] = sys.argv[1:]; import cv2"
@@ -80,19 +89,33 @@ def choose_interpreter(given: PythonKit | None, toolchain: Toolchain, offline: b
                 f"({missing[-1]} on Debian or Ubuntu), or leave out --python."
             )
     if missing and given and "conda-forge" in allowed_origins():
-        return _with_own_boost(python, offline)
+        kit = _with_own_boost(given, python.version, offline)
+        return replace(python, kit=kit, boost_library=kit.boost_library)
     if missing:
         raise missing_packages(missing)
     return python
 
 
-def _with_own_boost(python: Interpreter, offline: bool) -> Interpreter:
+def _with_own_boost(kit: PythonKit, version: tuple[int, int], offline: bool) -> PythonKit:
     """Boost.Python is compiled for one version of Python, and the toolchain's is for another."""
-    boost, tag = "1.85.0" if python.version < (3, 13) else "1.88.0", "{}{}".format(*python.version)
+    boost, tag = "1.85.0" if version < (3, 13) else "1.88.0", "{}{}".format(*version)
     prefix = ensure_package(f"libboost-python {boost} py{tag}*", offline)
     include = ensure_package(f"libboost-headers {boost}", offline) / "include"
     library = prefix / "lib" / f"libboost_python{tag}.so.{boost}"
-    return replace(python, kit=replace(python.kit, boost_include=include), boost_library=library)
+    return replace(kit, boost_include=include, boost_library=library)
+
+
+def older_python(toolchain: Toolchain, offline: bool) -> PythonKit | None:
+    """conda-forge's 3.8, where the toolchain's is too new for the wheels that cases lay over it."""
+    own = Path(toolchain.python)
+    if platform.machine() != "x86_64" or not own.exists() or int(tags_of(own).version[1:]) <= 9:
+        return None
+    try:
+        prefix = ensure_environment(Environment("python3.8", ("python 3.8.*",)), offline)
+        return _with_own_boost(PythonKit(prefix / "bin" / "python"), (3, 8), offline)
+    except CannotRun as error:
+        announce(f"Building for {own}, on which a few cases skip. {str(error).splitlines()[0]}")
+        return None
 
 
 def describe(kit: PythonKit, toolchain: Toolchain) -> Interpreter:
@@ -160,6 +183,7 @@ def _requirements(python: tuple[int, int], protoc: tuple[int, ...]) -> tuple[str
         "six",
         # Runtime 4 refuses code from an older protoc, and runtime 3 code from a newer one.
         "protobuf>=4.21,<5" if protoc >= (3, 20) else "protobuf<3.21",
+        *(_PYTHON_38_LIMITS if python == (3, 8) else ()),
     )
 
 

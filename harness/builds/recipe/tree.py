@@ -16,6 +16,7 @@ from .conda_toolchain import ensure_conda_toolchain, has_what_is_missing
 from .debian_source import ensure_debian_source
 from .failure import failed_build, unfit
 from .flavour import Flavour, PythonKit
+from .interpreter import older_python
 from .making import make
 from .sources import Sources, caffe_version
 from .system import compiler_name, find_system, release
@@ -39,6 +40,7 @@ def ensure_tree(flavour: Flavour, options: BuildOptions) -> Path:
         # The overlay counts by its content: where the harness is installed does not matter.
         repr(flavour).replace(repr(flavour.overlay), ""),
         version,
+        "fork" if options.source_tree else "stock",
         *(module.read_bytes() for module in sorted(Path(__file__).parent.glob("*.py"))),
     )
 
@@ -49,7 +51,10 @@ def ensure_tree(flavour: Flavour, options: BuildOptions) -> Path:
     def fill(origin: Origin, tree: Path) -> None:
         own = sources.copy()
         try:
-            make(tree, own, version, flavour, _toolchain(origin, own, options), options.offline)
+            toolchain, kit = _toolchain(origin, own, options), flavour.python
+            if not (kit or options.source_tree):
+                kit = older_python(toolchain, options.offline)
+            make(tree, own, version, replace(flavour, python=kit), toolchain, options.offline)
         except CommandFailed as failure:
             if origin != origins[-1] and has_what_is_missing(failure.output):
                 raise unfit(origin, failure) from failure

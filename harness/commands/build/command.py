@@ -19,7 +19,8 @@ def main(args: argparse.Namespace) -> int:
     installation = managed.ensure_build(args.name, chosen)
     for download in [] if args.offline else load_catalogue().downloads:
         try:
-            download.fetch(installation.python, False)
+            if download.suits(installation.python):
+                download.fetch(installation.python, False)
         except CannotRun as error:
             announce(f"The cases that need this will be skipped: {error}")
     # Alone on standard output, for scripts.
