@@ -1,45 +1,96 @@
 """Tiny C and C++ programs, for the faults of compiling, linking and loading."""
 
+import os
 import re
 import shutil
 import textwrap
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # mypy knows the package by its folder's name
+    from harness.builds.recipe.toolchain import ORIGIN_VARIABLE, Toolchain, toolchain_of
+
     from harness import Job, Need, Sign
+    from harness.catalogue.prefetch import Download
+    from harness.errors import CannotRun
     from harness.observed.installation import BuildTrouble
     from harness.targets.target import Target
 else:
     from caffe_faults import Job, Need, Sign
+    from caffe_faults.builds.recipe.toolchain import ORIGIN_VARIABLE, Toolchain, toolchain_of
+    from caffe_faults.catalogue.prefetch import Download
+    from caffe_faults.errors import CannotRun
     from caffe_faults.observed.installation import BuildTrouble
 
-SYSTEM_HEADERS = Path("/usr/include")
+_SYSTEM = Toolchain("g++", (), (), "protoc", (), "")
+
+
+@cache
+def toolchain(target: "Target") -> Toolchain:
+    """The one that made a managed build. Others get the system's, or conda-forge's in its stead."""
+    if made := toolchain_of(target.package.parents[1]):
+        return made
+    asked_for = os.environ.get(ORIGIN_VARIABLE) == "conda-forge"
+    if target.kind != "managed" or (shutil.which("g++") and not asked_for):
+        return _SYSTEM
+    from caffe_faults.builds.recipe.conda_toolchain import ensure_conda_toolchain
+
+    try:  # it is too large to download unasked for a few cases
+        return ensure_conda_toolchain(target.options.build.offline or not asked_for)
+    except CannotRun:
+        return _SYSTEM
+
+
+def headers(target: "Target") -> Path:
+    """Where its toolchain keeps those of libraries."""
+    return Path(toolchain(target).prefix or "/usr", "include")
 
 
 def _is_compiled_here(target: "Target") -> bool:
+    homes = toolchain(target).prefix or ("/usr/lib", "/lib")
     glog = [path for path in target.libraries if path.name.startswith("libglog")]
-    from_system = any(str(path).startswith(("/usr/lib", "/lib")) for path in glog)
-    return from_system and target.gpu.evidence != "emulated-gpu"
+    return any(str(path).startswith(homes) for path in glog)
 
 
-compiler = Need("g++", lambda _: shutil.which("g++"), "install it")
-protoc = Need("protoc", lambda _: shutil.which("protoc"), "install protobuf-compiler")
-# Of any other Caffe, the system's compiler and libraries say nothing.
-system_toolchain = [
-    Need(
-        "a Caffe compiled against the system's libraries, with nothing emulated",
-        _is_compiled_here,
-        "use --caffe source",
-    ),
+compiler = Need(
+    "g++",
+    lambda target: shutil.which(toolchain(target).compiler),
+    f"install it, or set {ORIGIN_VARIABLE}=conda-forge",
+)
+protoc = Need(
+    "protoc", lambda target: shutil.which(toolchain(target).protoc), "install protobuf-compiler"
+)
+not_emulated = Need(
+    "a build with nothing emulated",
+    lambda target: target.gpu.evidence != "emulated-gpu",
+    "use --caffe source",
+)
+# Of any other Caffe, this machine's compiler and libraries say nothing.
+own_toolchain = [
+    not_emulated,
+    Need("a Caffe compiled with this machine's libraries", _is_compiled_here, "use --caffe source"),
     compiler,
 ]
 
 
-def system_header(path: str, package: str) -> Need:
-    return Need(
-        f"{SYSTEM_HEADERS}/{path}", lambda _: (SYSTEM_HEADERS / path).exists(), f"install {package}"
-    )
+def header(path: str, package: str) -> Need:
+    return Need(path, lambda target: (headers(target) / path).exists(), f"install {package}")
+
+
+def other_version(spec: str, of_header: str) -> Download:
+    """A package from conda-forge, for an interpreter that has another version of it beside it."""
+
+    def fetch(python: Path, offline: bool) -> Path:
+        from caffe_faults.builds.conda_forge import ensure_package
+
+        return ensure_package(spec, offline)
+
+    def suits(python: Path) -> bool:
+        home = python.parents[1]
+        return (home / "conda-meta").exists() and (home / "include" / of_header).exists()
+
+    return Download(fetch, suits)
 
 
 def sign(kind: str, library: str | None = None) -> Sign:
@@ -58,11 +109,20 @@ def defined(header: Path, macro: str) -> int:
     return int(found[1]) if found else 0
 
 
-def build(job: Job, name: str, source: str, *flags: str) -> None:
+def own_libraries(target: "Target") -> list[str]:
+    """Flags with which a program links and loads those beside the interpreter."""
+    return [f"-L{prefix(target)}/lib", "-Xlinker", "-rpath", "-Xlinker", f"{prefix(target)}/lib"]
+
+
+def build(job: Job, name: str, source: str, *flags: str, finds_headers: bool = True) -> None:
     """Compiles and links `name`, as C if it ends in .c. The program is ./main."""
     job.write(name, textwrap.dedent(source).lstrip("\n"))
-    driver = "gcc" if name.endswith(".c") else "g++"
-    job.program(driver, name, "-o", "main", *flags, env={"LC_ALL": "C"})
+    tools = toolchain(job.target)
+    driver = tools.program("gcc") if name.endswith(".c") else tools.compiler
+    usual = [f"-isystem{headers(job.target)}"] if tools.prefix and finds_headers else []
+    job.program(
+        driver, name, "-o", "main", *flags, *usual, *tools.search_flags, env={"LC_ALL": "C"}
+    )
 
 
 def expect_output(job: Job, expected: object) -> None:
@@ -70,8 +130,13 @@ def expect_output(job: Job, expected: object) -> None:
     job.expect(printed == str(expected), f"it printed {printed!r}, and not {expected}")
 
 
+def has_serial_hdf5(target: "Target") -> bool:
+    """As Debian and Ubuntu name and place it."""
+    return (headers(target) / "hdf5/serial/hdf5.h").exists()
+
+
 def hdf5_round_trip(job: Job, *flags: str) -> None:
-    """Writes and reads a data set with the calls that Caffe uses."""
+    """Writes and reads a data set with the calls that Caffe uses. `flags` must find its headers."""
     source = """
         #include <stdio.h>
         #include <hdf5.h>
@@ -87,7 +152,7 @@ def hdf5_round_trip(job: Job, *flags: str) -> None:
           return H5Fclose(file);
         }
     """
-    build(job, "main.c", source, *flags)
+    build(job, "main.c", source, *flags, finds_headers=False)
     expect_output(job, 42)
 
 
@@ -122,5 +187,5 @@ def grey_picture(job: Job, flag: str, *libraries: str) -> None:
           std::printf("%d %d %d\\n", picture.rows, picture.cols, picture.channels());
         }}
     """
-    build(job, "main.cpp", source, f"-I{SYSTEM_HEADERS}/opencv4", *libraries)
+    build(job, "main.cpp", source, f"-I{headers(job.target)}/opencv4", *libraries)
     expect_output(job, "2 3 3")

@@ -1,7 +1,5 @@
 """Caffe links ATLAS unless BLAS names another."""
 
-from pathlib import Path
-
 from caffe_faults import Fault, Need, Recorded, Source
 from caffe_faults.nets import programs
 
@@ -16,7 +14,7 @@ SOURCE = """
 """
 OPENBLAS = Need(
     "OpenBLAS",
-    lambda target: any(Path("/usr/lib").glob("*/libopenblas.so")),
+    lambda target: programs.toolchain(target).find_library(["openblas"]),
     "install libopenblas-dev",
 )
 
@@ -27,7 +25,7 @@ fault = Fault(
     family="building",
     source=Source("BLAS in Caffe's Makefile"),
     record=Recorded("blas library name"),
-    needs=[*programs.system_toolchain, OPENBLAS],
+    needs=[*programs.own_toolchain, OPENBLAS],
 )
 
 

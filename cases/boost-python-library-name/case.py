@@ -17,10 +17,13 @@ SOURCE = """
 
 
 def installed_name(target):
-    """Of the system's Boost.Python that pycaffe loads."""
-    system = (path for path in target.libraries if str(path).startswith("/usr/lib"))
-    names = (path.name.partition(".so")[0] for path in system)
-    return next((name[3:] for name in names if name.startswith("libboost_python3")), None)
+    """Of the Boost.Python that goes with the toolchain's own Python 3."""
+    name = "boost_" + own_python(target).replace(".", "")
+    return name if programs.toolchain(target).find_library([name]) else None
+
+
+def own_python(target):
+    return (programs.headers(target).parent / "bin/python3").resolve().name
 
 
 fault = Fault(
@@ -30,8 +33,8 @@ fault = Fault(
     source=Source("https://github.com/BVLC/caffe/issues/6479"),
     record=Recorded("boost.python library name"),
     needs=[
-        *programs.system_toolchain,
-        Need("the system's Boost.Python for Python 3", installed_name, "use --caffe source"),
+        *programs.own_toolchain,
+        Need("Boost.Python for Python 3", installed_name, "use --caffe source"),
     ],
 )
 
@@ -40,8 +43,10 @@ fault = Fault(
     trigger=dict(name="boost_python3"), fixes={"installed-name": dict(name=None)}, devices=["cpu"]
 )
 def example_name(job, name):
-    python = "python" + job.target.python_version.rpartition(".")[0]
-    job.require(programs.system_header(f"{python}/Python.h", "python3-dev"))
+    python = own_python(job.target)
+    job.require(programs.header(f"{python}/Python.h", "python3-dev"))
     libraries = [f"-l{name or installed_name(job.target)}", f"-l{python}"]
-    programs.build(job, "main.cpp", SOURCE, f"-I/usr/include/{python}", *libraries)
+    programs.build(
+        job, "main.cpp", SOURCE, f"-I{programs.headers(job.target) / python}", *libraries
+    )
     programs.expect_output(job, "caught")

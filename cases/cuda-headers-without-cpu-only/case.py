@@ -36,7 +36,7 @@ fault = Fault(
 
 @fault.case(trigger=dict(flags=[]), fixes={"cpu-only": dict(flags=["-DCPU_ONLY"])}, devices=["cpu"])
 def own_program(job, flags):
-    if (programs.SYSTEM_HEADERS / "cublas_v2.h").exists():
+    if (programs.headers(job.target) / "cublas_v2.h").exists():
         job.skip("CUDA's headers are on this machine's include path")
     programs.build(job, "main.cpp", SOURCE, f"-I{headers(job.target)}", *flags)
     programs.expect_output(job, "stubs")

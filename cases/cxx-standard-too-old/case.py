@@ -10,8 +10,8 @@ fault = Fault(
     source=Source("https://github.com/CMU-Perceptual-Computing-Lab/openpose/issues/1037"),
     record=Recorded("c++ standard"),
     needs=[
-        *programs.system_toolchain,
-        programs.system_header("google/protobuf/io/coded_stream.h", "libprotobuf-dev"),
+        *programs.own_toolchain,
+        programs.header("google/protobuf/io/coded_stream.h", "libprotobuf-dev"),
     ],
 )
 

@@ -21,8 +21,8 @@ fault = Fault(
     source=Source("https://github.com/ContinuumIO/anaconda-issues/issues/9273"),
     record=Recorded("string abi"),
     needs=[
-        *programs.system_toolchain,
-        programs.system_header("glog/logging.h", "libgoogle-glog-dev"),
+        *programs.own_toolchain,
+        programs.header("glog/logging.h", "libgoogle-glog-dev"),
     ],
 )
 

@@ -29,7 +29,9 @@ def example_list(job, arch):
     if "compute_75" not in job.program("nvcc", "--help").log:
         job.skip("this nvcc is older than CUDA 10")
     job.write("twice.cu", 'extern "C" __global__ void twice(float* x) { x[threadIdx.x] *= 2; }\n')
-    job.program("nvcc", "-ptx", f"-gencode=arch=compute_{arch},code=compute_{arch}", "twice.cu")
+    target = f"-gencode=arch=compute_{arch},code=compute_{arch}"
+    host = f"-ccbin={programs.toolchain(job.target).compiler}"
+    job.program("nvcc", host, "-ptx", target, "twice.cu")
     code = job.path("twice.ptx").read_text()
     job.expect(
         f".target sm_{arch}" in code and ".entry twice" in code, "the kernel is not in the PTX"

@@ -10,10 +10,8 @@ fault = Fault(
     source=Source("https://github.com/BVLC/caffe/issues/6680"),
     record=Recorded("c names"),
     needs=[
-        *programs.system_toolchain,
-        programs.system_header(
-            "opencv4/opencv2/imgcodecs.hpp", "OpenCV 4's libopencv-imgcodecs-dev"
-        ),
+        *programs.own_toolchain,
+        programs.header("opencv4/opencv2/imgcodecs.hpp", "OpenCV 4's libopencv-imgcodecs-dev"),
     ],
 )
 

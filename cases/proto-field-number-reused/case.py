@@ -17,7 +17,7 @@ fault = Fault(
     family="building",
     source=Source("the check in protoc"),
     record=Recorded("field number"),
-    needs=[programs.protoc, *programs.system_toolchain],
+    needs=[programs.protoc, *programs.own_toolchain],
 )
 
 
@@ -26,7 +26,8 @@ def copied(job, number):
     from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
     job.write("layer.proto", PROTO.format(number=number))
-    job.program("protoc", "--descriptor_set_out=layer.bin", "layer.proto")
+    protoc = programs.toolchain(job.target).protoc
+    job.program(protoc, "--descriptor_set_out=layer.bin", "layer.proto")
     (file,) = FileDescriptorSet.FromString(job.path("layer.bin").read_bytes()).file
     job.expect_close(
         [field.number for field in file.message_type[0].field], [147, number], "the numbers"

@@ -12,8 +12,8 @@ fault = Fault(
     ),
     record=Recorded("bytes limit"),
     needs=[
-        *programs.system_toolchain,
-        programs.system_header("google/protobuf/io/coded_stream.h", "libprotobuf-dev"),
+        *programs.own_toolchain,
+        programs.header("google/protobuf/io/coded_stream.h", "libprotobuf-dev"),
     ],
 )
 
@@ -22,7 +22,7 @@ fault = Fault(
     trigger=dict(limits="1024, 512"), fixes={"one-argument": dict(limits="1024")}, devices=["cpu"]
 )
 def two_arguments(job, limits):
-    common = programs.SYSTEM_HEADERS / "google/protobuf/stubs/common.h"
+    common = programs.headers(job.target) / "google/protobuf/stubs/common.h"
     if programs.defined(common, "GOOGLE_PROTOBUF_VERSION") < 3_006_000:
         job.skip("before 3.6, protobuf has only the call of two arguments")
     programs.varint(job, statement=f"input.SetTotalBytesLimit({limits});")

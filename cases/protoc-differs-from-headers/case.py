@@ -1,7 +1,5 @@
 """Generated code uses protobuf's internals, so it checks the version of the headers."""
 
-import shutil
-
 from caffe_faults import Fault, Need, Recorded, Source
 from caffe_faults.nets import programs
 
@@ -11,11 +9,15 @@ SOURCE = """
 
     int main() { std::printf("%d\\n", TEST); }
 """
+OTHER = programs.other_version("libprotobuf 3.21.12", "google/protobuf/message.h")
 
 
-def own_protoc(target):
-    own = programs.prefix(target) / "bin/protoc"
-    return own if own.exists() and not str(own).startswith("/usr/") else None
+def is_older(target):
+    common = programs.prefix(target) / "include/google/protobuf/stubs/common.h"
+    return (
+        OTHER.suits(target.python)
+        and 0 < programs.defined(common, "GOOGLE_PROTOBUF_VERSION") < 3_021_000
+    )
 
 
 fault = Fault(
@@ -25,22 +27,19 @@ fault = Fault(
     source=Source("https://github.com/BVLC/caffe/issues/6527"),
     record=Recorded("two protobufs"),
     needs=[
+        Need("a conda environment with a protobuf before 3.21", is_older, "use --caffe conda"),
+        programs.not_emulated,
         programs.compiler,
-        programs.system_header(
-            "google/protobuf/message.h", "libprotobuf-dev and protobuf-compiler"
-        ),
-        Need("a protoc of the interpreter's own", own_protoc, "use --caffe conda"),
     ],
 )
 
 
-@fault.case(trigger=dict(own=True), fixes={"system-protoc": dict(own=False)}, devices=["cpu"])
+@fault.case(trigger=dict(own=False), fixes={"one-protobuf": dict(own=True)}, devices=["cpu"])
 def conda_first(job, own):
-    if not shutil.which("/usr/bin/protoc"):
-        job.skip("needs the system's protoc: install protobuf-compiler")
     lite = 'syntax = "proto2"; option optimize_for = LITE_RUNTIME;'  # far fewer headers
     job.write("phase.proto", f"{lite} enum Phase {{ TRAIN = 0; TEST = 7; }}\n")
-    protoc = str(own_protoc(job.target)) if own else "/usr/bin/protoc"
-    job.program(protoc, "--cpp_out=.", "phase.proto")
-    programs.build(job, "main.cpp", SOURCE, "-Wfatal-errors", "-lprotobuf")
+    job.program(programs.prefix(job.target) / "bin/protoc", "--cpp_out=.", "phase.proto")
+    home = programs.prefix(job.target) if own else job.download(OTHER)
+    flags = [f"-I{home}/include", *programs.own_libraries(job.target), "-lprotobuf"]
+    programs.build(job, "main.cpp", SOURCE, "-Wfatal-errors", *flags)
     programs.expect_output(job, 7)

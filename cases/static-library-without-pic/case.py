@@ -18,16 +18,17 @@ fault = Fault(
     family="building",
     source=Source("https://github.com/BVLC/caffe/issues/2226"),
     record=Recorded("not pic"),
-    needs=[*programs.system_toolchain],
+    needs=[*programs.own_toolchain],
 )
 
 
 @fault.case(trigger=dict(flag="-fno-PIC"), fixes={"pic": dict(flag="-fPIC")}, devices=["cpu"])
 def archive(job, flag):
     job.write("flags.c", LIBRARY)
-    job.program("gcc", "-c", flag, "flags.c")
-    job.program("ar", "rc", "libflags.a", "flags.o")
+    gcc, ar = map(programs.toolchain(job.target).program, ["gcc", "ar"])
+    job.program(gcc, "-c", flag, "flags.c")
+    job.program(ar, "rc", "libflags.a", "flags.o")
     link = ["-shared", "-Wl,-u,next_level", "libflags.a", "-o", "libwhole.so"]
-    job.program("gcc", *link, env={"LC_ALL": "C"})
+    job.program(gcc, *link, env={"LC_ALL": "C"})
     programs.build(job, "main.c", SOURCE, "./libwhole.so")
     programs.expect_output(job, 42)
