@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # mypy knows the package by its folder's name
-    from harness.builds.recipe.toolchain import ORIGIN_VARIABLE, Toolchain, toolchain_of
-
     from harness import Job, Need, Sign
+    from harness.builds.recipe.toolchain import ORIGIN_VARIABLE, Toolchain, toolchain_of
     from harness.catalogue.prefetch import Download
     from harness.errors import CannotRun
     from harness.observed.installation import BuildTrouble

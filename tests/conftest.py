@@ -8,20 +8,23 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import downloads
 import pytest
 
 from caffe_faults.builds.installation import BuildOptions
+from caffe_faults.builds.recipe.toolchain import ORIGIN_VARIABLE
 from caffe_faults.builds.recipe.tree import source_tree
 from caffe_faults.catalogue.experiment.job import Job
 from caffe_faults.catalogue.experiment.outcome import Outcome, perform
 from caffe_faults.catalogue.fault import Entry, Form
 from caffe_faults.catalogue.loading import load_catalogue
 from caffe_faults.commands.check.check import check_job
-from caffe_faults.errors import CannotRun
 from caffe_faults.job.request import JobRequest
 from caffe_faults.nets import tiny
 from caffe_faults.reports.result import case_name
@@ -31,6 +34,10 @@ from caffe_faults.targets.target import open_target
 # A background job ignores SIGINT, and nohup SIGHUP. The processes that tests interrupt would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+# So that no verdict depends on what this machine has installed.
+os.environ[ORIGIN_VARIABLE] = "conda-forge"
+for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"):  # `run` would write annotations
+    os.environ.pop(name, None)
 
 
 @dataclass
@@ -47,6 +54,15 @@ class Performed:
         return case_name(self.entry.id, self.form.variant, self.form.name, self.job.device)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def programs(tmp_path_factory):
+    """Puts git, patch and CMake on PATH."""
+    downloads.link_programs(folder := tmp_path_factory.mktemp("bin"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(folder), prepend=os.pathsep)
+        yield
+
+
 @pytest.fixture(scope="session")
 def catalogue():
     return load_catalogue()
@@ -54,20 +70,14 @@ def catalogue():
 
 @pytest.fixture(scope="session")
 def managed():
-    """Opens a managed build by name. One that cannot be compiled here is a skip, except in CI."""
+    """Opens a managed build by name."""
     archs = tuple(os.environ.get("TEST_CUDA_ARCH", "").split())
     options = TargetOptions(BuildOptions(cuda_archs=archs))
     with ExitStack() as targets:
 
         @functools.cache
         def open_build(name):
-            try:
-                request = TargetRequest(name, name)
-                return targets.enter_context(open_target(request, options))
-            except CannotRun as error:
-                if name == "conda" or os.environ.get("CI"):
-                    raise
-                pytest.skip(str(error))
+            return targets.enter_context(open_target(TargetRequest(name, name), options))
 
         yield open_build
 
@@ -129,18 +139,60 @@ def conda_trials(trials_on):
     return trials_on("conda")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH")
-    from playwright.sync_api import sync_playwright
+@pytest.fixture
+def server(tmp_path):
+    """Serves `server.folder` at `server.url`, and lists what was asked for in `server.asked`."""
 
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            httpd.asked.append(self.path)
+
+        def log_error(self, *_):
+            pass
+
+        def end_headers(self):
+            for name, value in httpd.headers.items():
+                self.send_header(name, value)
+            super().end_headers()
+
+    folder = tmp_path / "served"
+    folder.mkdir()
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(Handler, directory=folder)
+    ) as httpd:
+        httpd.folder, httpd.url, httpd.asked = folder, f"http://127.0.0.1:{httpd.server_port}", []
+        httpd.headers = {}
+        threading.Thread(target=httpd.serve_forever, args=[0.01]).start()
+        yield httpd
+        httpd.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with downloads.firefox(tmp_path_factory.mktemp("home")) as firefox:
+        yield firefox
+
+
+@pytest.fixture
+def open_page(browser, server):
+    """Opens a page in the browser. It may load nothing else, and log no error."""
+    pages, requests, complaints = [], [], []
+
+    def open_file(path, scripts=True, **settings):
+        shutil.copy(path, server.folder / "page.html")
+        server.headers = {} if scripts else {"Content-Security-Policy": "script-src 'none'"}
+        pages.append(page := browser.new_page(**settings))
+        page.on("request", lambda request: requests.append(request.url))
+        if scripts:  # or the browser complains of their being forbidden
+            page.on("pageerror", lambda error: complaints.append(error))
+            page.on("console", lambda message: complaints.append(message.text))
+        page.goto(f"{server.url}/page.html")
+        return page
+
+    yield open_file
+    for page in pages:
+        page.close()
+    assert (requests, complaints) == ([f"{server.url}/page.html"] * len(pages), [])
 
 
 @dataclass

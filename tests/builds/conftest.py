@@ -1,9 +1,6 @@
 """Fixtures for the tests of downloads and builds."""
 
-import functools
 import socket
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -14,28 +11,6 @@ def empty_cache(tmp_path, monkeypatch):
     folder = tmp_path / "mon café, 100%"
     monkeypatch.setenv("CAFFE_FAULTS_CACHE", str(folder))
     return folder
-
-
-@pytest.fixture
-def server(tmp_path):
-    """Serves `server.folder` at `server.url`, and lists what was asked for in `server.asked`."""
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *_):
-            httpd.asked.append(self.path)
-
-        def log_error(self, *_):
-            pass
-
-    folder = tmp_path / "served"
-    folder.mkdir()
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(Handler, directory=folder)
-    ) as httpd:
-        httpd.folder, httpd.url, httpd.asked = folder, f"http://127.0.0.1:{httpd.server_port}", []
-        threading.Thread(target=httpd.serve_forever, args=[0.01]).start()
-        yield httpd
-        httpd.shutdown()
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ from caffe_faults.builds.recipe.tree import source_tree
 from caffe_faults.catalogue.experiment.inputs import Inputs
 from caffe_faults.commands.check.check import check_job
 from caffe_faults.data.stores import LevelDb
-from caffe_faults.errors import CannotRun
 from caffe_faults.job.model import texts
 from caffe_faults.job.request import JobRequest
 from caffe_faults.nets import tiny
@@ -30,10 +29,7 @@ _RECORDS = 40
 
 def lay_out(folder, target):
     """Returns the names of the prototxt files, which are solvers if they say so."""
-    try:
-        source = source_tree(BuildOptions())
-    except CannotRun as error:
-        pytest.skip(str(error))
+    source = source_tree(BuildOptions())
     names = [
         str(path.relative_to(source))
         for top in ("examples", "models")

@@ -1,12 +1,13 @@
 """Logs of Make, CMake, compilers, the linker, the loader, imports and gtest."""
 
+import os
 import re
-import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+import downloads
 import pytest
 from sample_logs import explain_text
 
@@ -101,8 +102,8 @@ def test_real_compilers_errors_are_diagnosed(managed, catalogue, tmp_path):
     assert len(diagnosed) >= 14
 
 
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
-def test_the_case_that_no_pinned_build_runs(conda, catalogue, tmp_path):
+def test_the_case_that_no_pinned_build_runs(conda, catalogue, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(downloads.nvcc().parent), prepend=os.pathsep)
     fault = catalogue.find("nvcc-architecture-dropped")
     trigger, fix = (
         perform(replace(form, needs=()), Job(tmp_path, conda, "cpu")) for form in fault.forms
@@ -111,7 +112,6 @@ def test_the_case_that_no_pinned_build_runs(conda, catalogue, tmp_path):
     assert fix.kind == "right"
 
 
-@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
 def test_a_real_cmake_that_lacks_a_package(catalogue, tmp_path):
     project = "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\nfind_package(Caffe REQUIRED)"
     (tmp_path / "CMakeLists.txt").write_text(project)

@@ -3,9 +3,9 @@
 import subprocess
 
 import pytest
+from downloads import compiler
 
 from caffe_faults.builds.emulated import EMULATED
-from caffe_faults.builds.recipe.system import compiler_name
 from caffe_faults.emulation.gaps import explain
 from caffe_faults.emulation.translation import translate
 from caffe_faults.errors import CannotRun
@@ -18,7 +18,7 @@ __global__ void plain_kernel(float* x) {}
 
 
 def compiler_errors(source, name="fork.cu"):
-    command = [compiler_name(), "-std=c++14", "-fsyntax-only", f"-I{EMULATED.overlay}/include"]
+    command = [*compiler(), "-std=c++14", "-fsyntax-only", f"-I{EMULATED.overlay}/include"]
     text = translate(name, source)
     done = subprocess.run([*command, "-xc++", "-"], input=text, capture_output=True, text=True)
     return done.stderr if done.returncode else None

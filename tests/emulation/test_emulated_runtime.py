@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from downloads import compiler
 
 from caffe_faults.builds.emulated import EMULATED_CUDNN
 from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.recipe.portability import HEADERS
-from caffe_faults.builds.recipe.system import compiler_name
 from caffe_faults.builds.recipe.tree import ensure_tree
 from caffe_faults.emulation import SIMULATED_HALF
 from caffe_faults.emulation.translation import translate
@@ -33,9 +33,7 @@ def run(tmp_path_factory):
     native = EMULATED_CUDNN.overlay
     flags = [f"-I{headers}" for headers in (native / "include", native / "cudnn/include", HEADERS)]
     flags += [f"-L{lib}", f"-Wl,-rpath,{lib}", "-lemulated_cudnn", "-lemulated_cuda"]
-    subprocess.run(
-        [compiler_name(), "-std=c++14", "-xc++", *sources, *flags], cwd=folder, check=True
-    )
+    subprocess.run([*compiler(), "-std=c++14", "-xc++", *sources, *flags], cwd=folder, check=True)
     plain = {name: value for name, value in os.environ.items() if "CUD" not in name}
 
     def run_scenario(name, **env):

@@ -4,9 +4,9 @@ import platform
 import subprocess
 
 import pytest
+from downloads import compiler
 
 from caffe_faults.builds.conda_forge import ensure_package
-from caffe_faults.builds.recipe.system import compiler_name
 from caffe_faults.commands.doctor.cuda import recognise
 from caffe_faults.targets.cuda import from_report
 from caffe_faults.targets.running.run import Run
@@ -93,7 +93,7 @@ int cuDeviceGetAttribute(int* value, int which, int) { *value = which == 75 ? 6 
 
 @x86_only
 def test_doctor_holds_real_libraries_to_a_mock_drivers_version(conda, cli, tmp_path):
-    command = [compiler_name(), "-shared", "-fPIC", "-xc++", "-", "-o", "libcuda.so.384.111"]
+    command = [*compiler(), "-shared", "-fPIC", "-xc++", "-", "-o", "libcuda.so.384.111"]
     subprocess.run(command, input=OLD_DRIVER, text=True, cwd=tmp_path, check=True)
     (tmp_path / "libcuda.so.1").symlink_to("libcuda.so.384.111")
     env = loading_cudnn_for("10.0") | {"LD_LIBRARY_PATH": str(tmp_path)}

@@ -3,8 +3,8 @@
 import subprocess
 
 import pytest
+from downloads import compiler
 
-from caffe_faults.builds.recipe.system import compiler_name
 from caffe_faults.catalogue.experiment.outcome import perform
 from caffe_faults.catalogue.experiment.trial import scratch_job
 from caffe_faults.machine.jetson import Jetson
@@ -31,7 +31,7 @@ int cuDeviceGetAttribute(int* value, int which, int device) {
 @pytest.fixture(scope="module")
 def driver_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
-    command = [compiler_name(), "-shared", "-fPIC", "-xc", "-", "-o", "libcuda.so.1"]
+    command = [*compiler(), "-shared", "-fPIC", "-xc", "-", "-o", "libcuda.so.1"]
     command += [f'-DGPUS="{folder}/gpus"']
     subprocess.run(command, input=DRIVER, text=True, cwd=folder, check=True)
     return folder

@@ -18,24 +18,15 @@ def report():
 
 
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report's page, or the page that is there. It may load nothing and log no error."""
-    pages, requests, complaints = [], [], []
+def show(open_page, tmp_path):
+    """Opens a report's page, or the page that is there."""
 
     def show(report=None, changes=None, **settings):
         if report:
             save_page(report, tmp_path / "page.html", changes)
-        pages.append(page := browser.new_page(**settings))
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
+        return open_page(tmp_path / "page.html", **settings)
 
-    yield show
-    for page in pages:
-        page.close()
-    assert (len(requests), complaints) == (len(pages), [])
+    return show
 
 
 def spoil(report):
@@ -53,7 +44,7 @@ def shown_faults(page):
 @pytest.mark.parametrize("scripts", [True, False])
 def test_it_opens_with_the_verdict_and_all_that_a_failure_needs(show, report, scripts):
     result = spoil(report)
-    page = show(report, java_script_enabled=scripts)
+    page = show(report, scripts=scripts)
     assert page.locator("h1").inner_text().startswith("Failed: 1 failure")
     assert page.get_by_role("searchbox").count() == scripts
     first = page.locator("section").first

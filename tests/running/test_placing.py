@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from downloads import compiler
 
 from caffe_faults.targets.old_cv2 import copy_loaders
 
@@ -24,12 +25,10 @@ print("%d %d" % (where(placed) & 0xFFFF0000, ctypes.c_int.in_dll(placed, "marker
 @pytest.fixture
 def place(tmp_path):
     """Links a library with `flags`, and runs SCRIPT on it."""
-    if not shutil.which("cc"):
-        pytest.skip("needs a C compiler")
     copy_loaders(tmp_path)
 
     def run(bits, *flags, python=sys.executable, env=None):
-        link = ["cc", "-shared", "-fPIC", "-xc", "-", *flags, "-o", "library.so"]
+        link = [*compiler(), "-shared", "-fPIC", "-xc", "-", *flags, "-o", "library.so"]
         subprocess.run(link, input=SOURCE, text=True, cwd=tmp_path, check=True)
         shutil.copy(tmp_path / "library.so", tmp_path / "first.so")
         command = [python, "-c", SCRIPT, str(bits)]

@@ -59,15 +59,13 @@ def test_a_flag_that_would_do_nothing_is_refused(cli, tmp_path, flags, named):
     assert (done.status, named in done.err) == (2, True)
 
 
-def test_the_page_plots_the_loss_and_the_ranges(regression, trace, browser, tmp_path):
+def test_the_page_plots_the_loss_and_the_ranges(regression, trace, open_page, tmp_path):
     regression(layer(MARKUP, "Log", "x", "h"), {42: 0})
     save_page(trace(), "solver.prototxt", tmp_path / "page.html")
-    page, requests = browser.new_page(), []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "page.html").as_uri())
+    page = open_page(tmp_path / "page.html")
     assert page.inner_text("h1") == f"The numbers go wrong at iteration 10, in layer {MARKUP}."
     assert page.inner_text("tr.blamed th") == MARKUP
-    assert (page.locator("img").count(), len(requests)) == (0, 1)
+    assert page.locator("img").count() == 0
     loss, ranges, _ = page.locator("figure").all()
     first, *_, sound, broken = (dot.bounding_box() for dot in loss.locator("circle").all())
     assert first["x"] < sound["x"] < broken["x"]
@@ -75,15 +73,14 @@ def test_the_page_plots_the_loss_and_the_ranges(regression, trace, browser, tmp_
     assert ranges.locator("polyline").count() == 3
 
 
-def test_the_page_plots_errors_against_the_tolerance(job, trace, gains, browser, tmp_path):
+def test_the_page_plots_errors_against_the_tolerance(job, trace, gains, open_page, tmp_path):
     gain = layer("gain", "Python", "data", body='python_param { module: "gain" layer: "Gain" }')
     job.net(inputs(data=(1, 4)), gain, dense("fc", "gain"))
     gains()
     trace(model="net.prototxt", save=tmp_path / "kept")
     gains(ahead=3)
     save_page(trace(tmp_path / "kept", model="net.prototxt"), "net", tmp_path / "page.html")
-    page = browser.new_page()
-    page.goto((tmp_path / "page.html").as_uri())
+    page = open_page(tmp_path / "page.html")
     assert page.inner_text("h1") == "The two targets differ in gain."
     wrong, heir = (dot.bounding_box()["y"] for dot in page.locator("g.series0 circle").all())
     assert wrong < page.locator("line.limit").bounding_box()["y"] < heir
