@@ -25,7 +25,8 @@ jobs:
             ~/.cache/caffe-faults/sources
           key: objects-${{ hashFiles('harness/builds/**', 'harness/emulation/**') }}
           restore-keys: objects-
-      - run: bash .ci/run
+      # The tests plant failures, which must not become annotations.
+      - run: env -u GITHUB_ACTIONS -u GITHUB_STEP_SUMMARY bash .ci/run
       - run: pip install .
       - run: >
           caffe-faults run --caffe conda --caffe emulated-gpu

@@ -145,7 +145,8 @@ def expect_delivered(job, feed, data, labels):
             for key, view in possible[order[number]].items()
             if view.shape == sample.shape and np.allclose(view, sample, 1e-5, 1e-4)
         }
-        job.expect(fitting, f"sample {number} is not its record, transformed, {told}")
+        # Which one is down to chance, and a baseline needs the same words each time.
+        job.expect(fitting, f"a sample is not its record, transformed, {told}")
         met |= fitting
     for place, what in enumerate(("row of a crop", "column of a crop", "mirroring")):
         choices, seen = ({key[place] for key in keys} for keys in (possible[0], met))
@@ -277,11 +278,11 @@ def windows(job, mean_file):
     is_ordered = not labels[:, :3].any() and set(labels[:, 3]) == {1, 2, 3}
     job.expect(is_ordered, "a batch is not three backgrounds and then one of the objects")
     steps = set()
-    for number, (sample, label) in enumerate(zip(np.array(run["data"]), labels.flat, strict=True)):
+    for sample, label in zip(np.array(run["data"]), labels.flat, strict=True):
         pixels = sample / 0.5 + mean[:, 2:10, 2:10]
         both = np.stack([sample, pixels])
         fitting = {step for step in (1, -1) if is_window(*both[..., ::step], *corners[label])}
-        job.expect(fitting, f"sample {number} is not its window with 2 pixels around it")
+        job.expect(fitting, "a sample is not its window with 2 pixels around it")
         steps |= fitting
     job.expect(len(steps) == 2, "the mirroring never varies")
 

@@ -150,7 +150,9 @@ def _failure_differences(was: Result, now: Result) -> Iterator[tuple[Kind, str]]
         manners = (_MANNER_WORDS.get(each.manner or "", each.verdict) for each in (was, now))
         yield "regression", "fails in another way: was {}, now {}".format(*manners)
     elif recorded and not same_symptom(was, now):
-        yield "regression", f"its symptom was: {' / '.join(recorded.splitlines())}"
+        lines = steady_symptom(now).splitlines()
+        gone = next((line for line in recorded.splitlines() if line not in lines), None)
+        yield "regression", f"its symptom was: {gone}" if gone else "more of its checks fail"
 
 
 def _moved(was: Result, now: Result) -> dict[str, str]:
