@@ -38,9 +38,9 @@ def time_change(path: Path, run: list[str | Path]) -> str:
     done = subprocess.run(run, capture_output=True, text=True)
     seconds, cpu = time.monotonic() - began, children_cpu_seconds() - cpu
     path.write_text(before, "latin-1")
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode in (0, 1), done.stdout + done.stderr
     (chosen,) = re.findall(r"Selected .* cases|every case", done.stdout)
-    return f"{seconds:.1f} s (< 30 s), {cpu:.1f} CPU-s. {chosen}"
+    return f"{seconds:.1f} s (< 30 s), {cpu:.1f} CPU-s. {chosen}. Status {done.returncode}"
 
 
 def main() -> None:

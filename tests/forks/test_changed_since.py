@@ -19,6 +19,8 @@ from caffe_faults.plugin.items import Planned
 from caffe_faults.plugin.selection import Scope
 from caffe_faults.plugin.settings import Settings
 
+pytestmark = pytest.mark.usefixtures("programs")
+
 LAYER = """class {0}Layer : public Layer<Dtype> {{
   float Forward_cpu() {{ return 1; }}
 }};

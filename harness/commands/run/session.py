@@ -15,6 +15,7 @@ REPORTING = "caffe-faults-reporting"  # the plugin that ends a session with its 
 _SELECTORS = ("keyword", "markexpr", "caffe_faults_changed_since")
 # In a fault's cases. A worker takes as long to start as about thirty of them, or as six checks.
 _WORTH_A_WORKER, _A_CHECK = 30, 5
+_WORTH_ONE_THAT_READS_A_TREE = 200  # each worker finds again what the changes affect
 _FEWEST_FOR_PROGRESS = 20
 
 
@@ -43,11 +44,13 @@ class RunSession:
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         plans = filter(None, (getattr(item, "plan", None) for item in session.items))
         work = sum(_A_CHECK if isinstance(plan.entry, Check) else 1 for plan in plans)
-        if not self._may_want_workers or work < 2 * _WORTH_A_WORKER:
+        reads_the_tree = getattr(session.config.option, "caffe_faults_changed_since", None)
+        worth = _WORTH_ONE_THAT_READS_A_TREE if reads_the_tree else _WORTH_A_WORKER
+        if not self._may_want_workers or work < 2 * worth:
             if session.config.option.verbose < -1:
                 session.config.pluginmanager.register(_Progress(session))
             return None
-        self.workers_wanted = work // _WORTH_A_WORKER
+        self.workers_wanted = work // worth
         session.config.pluginmanager.set_blocked(REPORTING)
         session.config.option.verbose = -2
         return True
