@@ -64,7 +64,9 @@ def test_a_warning_does_not_hide_the_first_error(fork, cli):
     ],
 )
 def test_a_missing_library_is_named(tmp_path, job, output, advice):
-    failure = failed_build(CommandFailed(job, output), Flavour("source"), tmp_path / "log")
+    failure = failed_build(
+        CommandFailed(job, output), Flavour("source"), "system", tmp_path / "log"
+    )
     assert advice in refusal_text(failure)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...errors import FailedStep
 from .commands import CommandFailed
 from .flavour import Flavour
-from .toolchain import CannotServe
+from .toolchain import ORIGIN_VARIABLE, CannotServe, Origin
 
 _ERROR = re.compile(r"\b(?:error|\w+Error):|undefined reference|multiple definition|cannot find")
 _OWN_BUILD = "build the fork in its own way, and give that tree as --caffe TREE"
@@ -19,12 +19,12 @@ def first_errors(output: str) -> list[str]:
     return [line[:300] for line in errors]
 
 
-def unfit(origin: str, failure: CommandFailed) -> CannotServe:
+def unfit(origin: Origin, failure: CommandFailed) -> CannotServe:
     error = first_errors(failure.output)[0].strip()
     return CannotServe(f"The {origin} toolchain cannot {failure.job} ({error}).")
 
 
-def failed_build(failure: CommandFailed, flavour: Flavour, log: Path) -> FailedStep:
+def failed_build(failure: CommandFailed, flavour: Flavour, origin: Origin, log: Path) -> FailedStep:
     log.write_text(failure.output)
     heading = f"Could not {failure.job} for the {flavour.name} build:"
     gaps = flavour.explain(failure.output)  # in the emulation, and so no fault of the tree's
@@ -32,11 +32,13 @@ def failed_build(failure: CommandFailed, flavour: Flavour, log: Path) -> FailedS
         "\n".join([heading, *(f"  {line}" for line in first_errors(failure.output))]),
         "" if gaps else failure.output,
         ["managed build"],
-        f"{gaps or _next_step(failure.job)}\nThe full output is in {log}",
+        f"{gaps or _next_step(failure.job, origin)}\nThe full output is in {log}",
     )
 
 
-def _next_step(job: str) -> str:
+def _next_step(job: str, origin: Origin) -> str:
     if job.startswith("import"):
         return "If this pycaffe is for Python 2, use source-py27."
-    return f"If it needs other flags, libraries or another compiler, {_OWN_BUILD}."
+    older = f"An old fork may prefer the older toolchain that {ORIGIN_VARIABLE}=conda-forge gives. "
+    otherwise = f"If it needs other flags, libraries or another compiler, {_OWN_BUILD}."
+    return f"{older if origin == 'system' else ''}{otherwise}"

@@ -58,7 +58,9 @@ def ensure_tree(flavour: Flavour, options: BuildOptions) -> Path:
         except CommandFailed as failure:
             if origin != origins[-1] and has_what_is_missing(failure.output):
                 raise unfit(origin, failure) from failure
-            raise failed_build(failure, flavour, tree.with_name(f"{tree.name}.log")) from failure
+            raise failed_build(
+                failure, flavour, origin, tree.with_name(f"{tree.name}.log")
+            ) from failure
 
     origins = [each for each in allowed_origins() if is_complete(folder(each))][:1]
     origins = origins or list(allowed_origins())
