@@ -68,15 +68,16 @@ def _forward(net, baited=None, on_cpu=False):
     """The outputs, and the names of those that it wrote beyond."""
     tops = [(name, top, top.count, _room_after(top)) for name, top in net.outputs.items()]
     rooms = {name: _room_after(blob)[blob.count :] for name, blob in net.inputs.items()}
-    page = size = 0
-    if baited and rooms[baited].size:
+    if baited:
         rooms[baited][...] = _BAIT
-        # A threshold may hide the bait, but a page that cannot be read ends the run.
-        page = (rooms[baited].ctypes.data + _GRACE + mmap.PAGESIZE - 1) & -mmap.PAGESIZE
-        size = mmap.PAGESIZE * on_cpu
-    _libc.mprotect(page, size, 0)
     outputs = [values.tobytes() for values in net.forward().values()]
-    _libc.mprotect(page, size, mmap.PROT_READ | mmap.PROT_WRITE)
+    if baited and on_cpu and rooms[baited].size:
+        # A threshold may hide the bait, but a page that cannot be read ends the run. The first
+        # pass has made any copy of all its memory to a GPU.
+        page = (rooms[baited].ctypes.data + _GRACE + mmap.PAGESIZE - 1) & -mmap.PAGESIZE
+        _libc.mprotect(page, mmap.PAGESIZE, 0)
+        net.net._forward(net.first, len(net.net.layers) - 1)
+        _libc.mprotect(page, mmap.PAGESIZE, mmap.PROT_READ | mmap.PROT_WRITE)
     return outputs, [
         name
         for name, top, count, memory in tops

@@ -128,7 +128,8 @@ class _Examination:
         job, first = self.job, self.first[device] if varied else None
         if device == job.device:
             small = each.size <= _MOST_ELEMENTS_FOR_EVERY_PLACE
-            places = _EVERY_PLACE if small and not varied else _SOME_PLACES
+            is_reference = device == "cpu" or self.found.gpu_only
+            places = _EVERY_PLACE if small and is_reference and not varied else _SOME_PLACES
             reshapes = not varied or (small and judging.NO_MEMORY not in self.defects.known)
             done = judging.exercise(job, each, places, first, reshapes)
         elif each.key in self.found.on_cpu:

@@ -15,6 +15,7 @@ from .settings import Setting, settings_of
 _SMALL = 4000  # elements in all
 _LARGE_SETTING = 64
 _CHOSEN_WIDTH = 16  # other counts of channels are often sums of classes and coordinates
+_FEWEST_BOXES = 8
 _THRESHOLDS = (0.6, 0.2, 0.06, 0.02)
 _MOST_COMBINED_SWITCHES = 3
 _MOST_MORE_INPUTS = 2
@@ -90,7 +91,8 @@ def with_thresholds_that_matter(attempts: Attempts, attempt: Attempt) -> Attempt
         at, below = (
             attempts(start.with_settings((setting, each))) for each in (value, value * 0.8)
         )
-        return at.works and below.works and not at.gives_the_same_as(below)
+        picks_several = at.works and at.output.size >= _FEWEST_BOXES * at.output.shape[-1]
+        return picks_several and below.works and not at.gives_the_same_as(below)
 
     start = attempt.configuration
     for setting in settings_of(start.settings) if is_table(attempt.output) else ():
@@ -176,6 +178,8 @@ def with_wide_inputs(start: Configuration) -> Iterator[Configuration]:
 def with_other_settings(start: Configuration) -> Iterator[Configuration]:
     """Each setting changed alone, and the switches together. The layer may refuse any of them."""
     every = settings_of(start.settings)
+    if start.is_loss or not start.is_trained_through:  # its counts say what its inputs hold
+        every = [x for x in every if x not in _sizes(start) or x.value(start.settings) < 3]
     changes: list[list[tuple[Setting, object]]] = [
         [(setting, value)] for setting in every for value in setting.alternatives(start.settings)
     ]
