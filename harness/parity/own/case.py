@@ -82,6 +82,10 @@ class _Examination:
                 self._judge(replace(pair[0], reports_squares=squares), pair[1])
         if not any(working):
             self.job.skip(next(iter(self.remarks)))
+        for title, why in self.found.refused.items():
+            self.remarks[f"{title} was not checked, as it does not run on small inputs: {why}"] = (
+                None
+            )
         for remark in self.remarks:
             self.job.note(f"{self.kind}: {remark}")
         self.defects.raise_any()

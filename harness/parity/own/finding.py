@@ -1,17 +1,15 @@
 """The configurations in which one layer type is checked, found once for each target."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from functools import cache, partial
 
 from ...layers import named
 from ...targets.target import Target
 from . import refining
 from .attempts import Attempt, Attempts, GaveUp
-from .configuration import Configuration, bare, is_table
+from .configuration import Configuration, is_table
 from .cutting import cut, settings_from
 from .judging import Exercised
 from .library import Occurrence, library_of
@@ -20,7 +18,7 @@ from .settings import settings_of
 from .signatures import made_for
 
 INVENTED = "found settings"
-_MOST_USES, _MOST_WORKING = 5, 3
+_MOST_WORKING = 3
 _SMALL_IMAGES = 96  # pixels a side, which a net may halve five times
 _MOST_ELEMENTS = 2_000_000
 _MOST_ELEMENTS_OF_A_FURTHER_USE = 20_000  # once shrunk
@@ -31,6 +29,7 @@ class Found:
     working: list[Configuration] = field(default_factory=list)  # each is known to run
     varied: list[Configuration] = field(default_factory=list)  # the layer may refuse these
     on_cpu: dict[str, Exercised] = field(default_factory=dict)  # kept for the GPU's case
+    refused: dict[str, str] = field(default_factory=dict)  # why real uses did not run, by title
     takes_no_input: bool = False
     takes_one_input: bool = False
     gpu_only: bool = False
@@ -41,7 +40,7 @@ class Found:
 @cache
 def find(target: Target, kind: str) -> Found:
     attempts, found = Attempts(target), Found()
-    uses = distinct(library_of(target).uses(kind))
+    uses = library_of(target).uses(kind)
     if uses and not uses[0].layer.bottom:
         return Found(takes_no_input=True)
     with suppress(GaveUp):
@@ -59,23 +58,6 @@ def find(target: Target, kind: str) -> Found:
     return found
 
 
-def distinct(uses: list[Occurrence]) -> list[Occurrence]:
-    """A net often repeats a layer, and a tree a net. Those with words that others lack go first."""
-    left: dict[tuple[str, str], Occurrence] = {}
-    for use in sorted(uses, key=lambda use: not (use.directives.values or use.directives.excuses)):
-        shape = f"bottoms{len(use.layer.bottom)} tops{len(use.layer.top)} {use.phase}"
-        left.setdefault(
-            (f"{shape} {bare(use.layer)}", use.title * bool(use.directives.values)), use
-        )
-    words = {key: set(re.findall(r"(?<![\w\"/])[A-Za-z]\w+", key[0])) for key in left}
-    chosen: list[Occurrence] = []
-    while left and len(chosen) < _MOST_USES:
-        key = max(left, key=lambda key: (bool(key[1]), len(words[key]) * bool(chosen)))
-        chosen.append(left.pop(key))
-        words = {each: words[each] - words[key] for each in left}
-    return chosen
-
-
 def _from_uses(attempts: Attempts, uses: list[Occurrence], found: Found) -> Iterator[Configuration]:
     """Real inputs at a small size, else at their own, and only then guessed ones."""
     found.takes_one_input = bool(uses) and all(len(use.layer.bottom) == 1 for use in uses)
@@ -90,6 +72,7 @@ def _from_uses(attempts: Attempts, uses: list[Occurrence], found: Found) -> Iter
         for use in uses[:most]:
             attempt = way(attempts, use) if working < _MOST_WORKING else None
             if attempt and attempt.works:
+                found.refused.pop(use.title, None)
                 as_it_is = bool(use.directives.values)
                 attempt = attempt if as_it_is else refining.shrunk(attempts, attempt)
                 if as_it_is or not working or attempt.size <= _MOST_ELEMENTS_OF_A_FURTHER_USE:
@@ -98,6 +81,8 @@ def _from_uses(attempts: Attempts, uses: list[Occurrence], found: Found) -> Iter
             elif attempt and use.directives.values:  # the user chose these inputs, so they stand
                 found.broken = attempt
                 return
+            elif attempt and way is not _on_samples:
+                found.refused[use.title] = str(attempt.problem)
         if working and way is not _on_samples:
             return
 
@@ -135,27 +120,22 @@ def _from_schema(attempts: Attempts, kind: str, found: Found) -> Iterator[Config
     found.takes_no_input, found.takes_one_input = (arity.counts == range(n, n + 1) for n in (0, 1))
     if found.takes_no_input:
         return
-    attempt = None if settings_of(start.settings) else _as_its_namesake(attempts, kind, arity)
-    if attempt or (attempt := search(attempts, start, arity)):
-        yield _finished(
-            attempts, refining.with_lists_filled(attempts, refining.shrunk(attempts, attempt))
-        )
+    if attempt := _as_its_namesake(attempts, kind, arity) or search(attempts, start, arity):
+        attempt = refining.with_lists_filled(attempts, refining.shrunk(attempts, attempt))
+        yield _finished(attempts, attempt)
 
 
 def _as_its_namesake(attempts: Attempts, kind: str, arity: Arity) -> Attempt | None:
-    """A variant of another type reads that one's settings, and takes the same labels."""
+    """Only if it reads that type's settings."""
     library = library_of(attempts.target)
-    others = get_close_matches(kind, set(library.kinds) - {kind}, n=1, cutoff=0.5)
-    for use in (use for other in others for use in distinct(library.uses(other))[:1]):
+    for use in (use for other in library.namesakes(kind) for use in library.uses(other)[:1]):
         if len(use.layer.bottom) in arity.counts and settings_of(use.layer):
             start = replace(cut(attempts.target, use, _SMALL_IMAGES), trained=(), in_place=False)
             start.settings.type = kind
             if start.inputs and (attempt := mended(attempts, attempts(start), bend=True)).works:
-                unset = replace(attempt.configuration, settings=type(start.settings)(type=kind))
-                is_read = not attempts(unset).works or not attempts(unset).gives_the_same_as(
-                    attempt
-                )
-                return attempt if is_read else None
+                no_settings = type(start.settings)(type=kind)
+                unset = attempts(replace(attempt.configuration, settings=no_settings))
+                return None if unset.works and unset.gives_the_same_as(attempt) else attempt
     return None
 
 

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -18,11 +19,15 @@ from .. import coverage
 from ..directives import Directives, read_directives
 from ..observation import python_path
 from ..shapes import input_shapes
+from .configuration import bare
+from .settings import settings_of
 
 NET_ENDINGS = (".prototxt", ".pt", ".pbtxt")
+_MOST_USES = 5  # of one kind
 _MOST_BYTES = 8 << 20
 _MOST_ENTRIES = 100_000  # a checkout may hold a whole data set
 _MOST_IN_A_FOLDER = 5_000
+_WORD = re.compile(r'(?<![\w"/])[A-Za-z]\w+')  # of a setting or an enum, and not of a path
 _IS_NET = re.compile(r"^\W*layers?\s*:?\s*[{<]", re.MULTILINE)
 
 
@@ -58,6 +63,22 @@ def kind_of(layer: Any) -> str:
     return f"{layer.type}.{layer.python_param.module}.{layer.python_param.layer}"
 
 
+def _distinct(uses: list[Occurrence]) -> list[Occurrence]:
+    """Those with given values, or else the first. Then those with most words that the rest lack."""
+    left: dict[tuple[str, str], Occurrence] = {}
+    for use in sorted(uses, key=lambda use: not (use.directives.values or use.directives.excuses)):
+        layer, with_values = use.layer, use.title * bool(use.directives.values)
+        text = f"bottoms{len(layer.bottom)} tops{len(layer.top)} {use.phase} {bare(layer)}"
+        left.setdefault((text, with_values), use)
+    words = {key: set(_WORD.findall(key[0])) for key in left}
+    chosen: list[Occurrence] = []
+    while left and len(chosen) < _MOST_USES:
+        key = max(left, key=lambda key: (bool(key[1]), len(words[key]) if chosen else 0))
+        chosen.append(left.pop(key))
+        words = {each: words[each] - words[key] for each in left}
+    return chosen
+
+
 def _names(text: str, types: list[str]) -> bool:
     return any(f'"{each}"' in text or f"'{each}'" in text for each in types)
 
@@ -82,8 +103,15 @@ class NetLibrary:
         self.kinds = sorted({*self._types, *python})
 
     def uses(self, kind: str) -> list[Occurrence]:
+        """A few that differ: a net often repeats a layer, and a tree a net."""
         beside = self._uses_beside([kind.partition(".")[0]])
-        return [use for use in beside if kind_of(use.layer) == kind]
+        return _distinct([use for use in beside if kind_of(use.layer) == kind])
+
+    def namesakes(self, kind: str) -> list[str]:
+        """A type with no settings of its own may be a variant of the one with the nearest name."""
+        if settings_of(self._target.schema.message("LayerParameter")(type=kind)):
+            return []
+        return get_close_matches(kind, set(self.kinds) - {kind}, n=1, cutoff=0.5)
 
     @property
     def passed_over(self) -> list[str]:

@@ -1,22 +1,18 @@
 """Whether the check of an own layer runs other layer types too, told without running it."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from ...targets.target import Target
-from .finding import distinct
 from .library import Occurrence, library_of
-from .settings import settings_of
 
 
 def is_fed_by(target: Target, kind: str, types: set[str]) -> bool:
     """Its inputs come from the layers below it in real nets, or below its namesake."""
-    library, kinds = library_of(target), [kind]
-    if not settings_of(target.schema.message("LayerParameter")(type=kind)):
-        kinds += get_close_matches(kind, set(library.kinds) - {kind}, n=1, cutoff=0.5)
+    library = library_of(target)
+    kinds = [kind, *library.namesakes(kind)]
     texts = [text for text in library.texts.values() if any(each in text for each in types)]
     worth_parsing = (x for x in kinds if any(x.partition(".")[0] in text for text in texts))
-    uses = (use for each in worth_parsing for use in distinct(library.uses(each)))
+    uses = (use for each in worth_parsing for use in library.uses(each))
     return any(types.intersection(_types_below(use)) for use in uses)
 
 

@@ -8,7 +8,6 @@ from ...catalogue.experiment.job import Job
 from ..comparison import expect_as_on_cpu, record_all
 from .defects import Defects
 from .feeding import Reading, read, read_as_in, read_aside, read_by_schema
-from .finding import distinct
 from .library import library_of
 
 _MOST_USES = 3
@@ -18,7 +17,7 @@ _SIDE = 24
 def check_source(job: Job, kind: str) -> None:
     readings, target = {}, job.target
     if kind in target.layer_types:
-        uses = distinct(library_of(target).uses(kind))[:_MOST_USES]
+        uses = library_of(target).uses(kind)[:_MOST_USES]
         readings = {f"{use.title}: ": read_as_in(target, use, _SIDE) for use in uses}
         if not any(each.batches for each in readings.values()):
             readings[""] = read_by_schema(target, kind)
