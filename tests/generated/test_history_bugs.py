@@ -96,3 +96,27 @@ def test_a_failure_is_shrunk_to_a_reproducer_that_needs_no_harness(managed, cli,
 
     assert b"gradient in1 is" in status(BuildOptions(source_tree=tree)).stderr
     assert status(BuildOptions()).returncode == 0
+
+
+# Each needs an unusual input: no label that counts, two axes, no top, and weights in the prototxt.
+UNUSUAL = {
+    "Accuracy": ("accuracy", "(count == 0) ? 0 :", "", "is nan"),
+    "ArgMax": ("argmax", "num_top_axes < 3", "false", "ArgMax"),
+    "Silence": ("silence", "mutable_cpu_diff", "mutable_cpu_data", "force_backward"),
+    "Scale": ("scale", "bottom.size() < 3", "1", "reloaded: prototxt"),
+}
+
+
+def test_bugs_that_need_unusual_inputs_fail_a_default_run(managed, cli, tmp_path):
+    managed("emulated-gpu")
+    tree = shutil.copytree(source_tree(BuildOptions()), tmp_path / "fork")
+    for stem, right, wrong, _ in UNUSUAL.values():
+        path = tree / f"src/caffe/layers/{stem}_layer.cpp"
+        path.write_text(path.read_text().replace(right, wrong))
+    target = ["--caffe=emulated-gpu", "--source-tree", tree, "--device=cpu"]
+    done = cli(
+        "run", *target, "-k", f"generated and ({' or '.join(UNUSUAL)})", "--json=report.json"
+    )
+    results = {result["variant"]: result for result in done.json()["results"]}
+    for kind, (*_, words) in UNUSUAL.items():
+        assert results[kind]["verdict"] == "failed" and words in results[kind]["reason"]
