@@ -108,8 +108,8 @@ def test_unmet_need(conduct):
     assert (result.verdict, result.reason) == ("skipped", "needs a miracle: wait")
 
 
-@pytest.mark.parametrize(("unlucky", "verdict"), [((1,), "confirmed"), ((1, 2, 3), "failed")])
-def test_a_fix_that_trains_fails_only_if_it_does_from_every_seed(conda, unlucky, verdict):
+@pytest.mark.parametrize(("unlucky", "verdict"), [((1,), "confirmed"), ((1, 3), "failed")])
+def test_a_fix_that_trains_fails_if_it_does_from_most_seeds(conda, unlucky, verdict):
     def trains(job):
         job.solver()
         job.python("pass")
@@ -120,4 +120,4 @@ def test_a_fix_that_trains_fails_only_if_it_does_from_every_seed(conda, unlucky,
     fault.case(trigger={}, fixes={"fix": {}})(trains)
     result = Trial(fault, fault.forms[1], conda, "cpu", ()).conduct()
     assert result.verdict == verdict
-    assert ("random_seed 2" in "".join(result.notes)) == (verdict == "confirmed")
+    assert ("random_seed 1" in "".join(result.notes)) == (verdict == "confirmed")

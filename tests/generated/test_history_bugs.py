@@ -69,7 +69,7 @@ def with_bug(name, folder):
 
 def failures(cli, tree, selection, *more):
     target = ["--caffe=emulated-gpu", "--source-tree", tree]
-    done = cli("run", *target, "-x", "-k", selection, "--json=report.json", *more)
+    done = cli("run", *target, "-x", "-n0", "-k", selection, "--json=report.json", *more)
     return [result for result in done.json()["results"] if result["verdict"] == "failed"]
 
 

@@ -63,16 +63,21 @@ class Trial:
         return result
 
     def _with_other_seeds(self) -> Result | None:
-        """A tiny net fails to learn from a few starts, and a fork may draw others than Caffe."""
-        for seed in _OTHER_SEEDS if isinstance(self.entry, Fault) else ():
+        """A tiny net fails to learn from a few starts, and a fork may draw others than Caffe.
+
+        So the first seed is outvoted, if every other passes.
+        """
+        if not isinstance(self.entry, Fault):
+            return None
+        for seed in _OTHER_SEEDS:
             with scratch_job(self.target, self.device) as job:
                 job.random_seed = seed
                 outcome = perform(self.form, job)
                 result = self._write_up(job, outcome, self._judge(outcome))
-                if not result.fails(strict=True) and outcome.kind != "skipped":
-                    result.notes.append(f"it passed with random_seed {seed}, and not with 1")
-                    return result
-        return None
+            if result.fails(strict=True) or outcome.kind == "skipped":
+                return None
+        result.notes.append(f"it failed with random_seed 1, and passed with each of {_OTHER_SEEDS}")
+        return result
 
     def _unless_the_build_cannot_run_it(self, outcome: Outcome, job: Job) -> Outcome:
         """Some forks keep only a layer's GPU code, and cuDNN's layers need a GPU in any mode."""
