@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import CannotRun
-from .cache import cache_root, digest, ensure_folder, is_complete
+from .cache import cache_root, digest, ensure_folder, is_complete, locked
 from .progress import announce, progress
 
 if TYPE_CHECKING:
@@ -77,24 +77,31 @@ def _install(environment: Environment, prefix: Path) -> None:
     with _explained(environment):
         client = rattler.Client.default_client(max_retries=2)
         records = asyncio.run(_select(environment, client))
-        # Each package is kept once it is whole, so an interrupted download goes on from there.
-        new = [
-            r for r in records if not (packages / f"{r.name.source}-{r.version}-{r.build}").exists()
-        ]
-        megabytes = sum(record.size or 0 for record in new) // 10**6
-        announce(_plan(environment, len(records), new, megabytes))
-        _expect_room(environment, megabytes * _UNPACKED)
-        with progress("Downloading (MB)", megabytes) as reach:
-            asyncio.run(
-                rattler.install(
+        with locked(packages):
+            megabytes = _prepare(environment, records, packages)
+            with progress("Downloading (MB)", megabytes) as reach:
+                installing = rattler.install(
                     records,
                     prefix,
                     cache_dir=packages,
                     client=client,
+                    # A few at a time, since an interruption loses those that are under way.
+                    config=rattler.Config.from_toml("concurrency.downloads = 4"),
                     show_progress=False,
                     reporter=_reporter(lambda done: reach(min(done, megabytes))),
                 )
-            )
+                asyncio.run(installing)
+
+
+def _prepare(environment: Environment, records: list[RepoDataRecord], packages: Path) -> int:
+    """Says what there is to download, and returns its megabytes."""
+    for interrupted in packages.glob(".*/"):
+        shutil.rmtree(interrupted, ignore_errors=True)
+    new = [r for r in records if not (packages / f"{r.name.source}-{r.version}-{r.build}").exists()]
+    megabytes = sum(record.size or 0 for record in new) // 10**6
+    announce(_plan(environment, len(records), new, megabytes))
+    _expect_room(environment, megabytes * _UNPACKED)
+    return megabytes
 
 
 def _plan(environment: Environment, count: int, new: list[RepoDataRecord], megabytes: int) -> str:

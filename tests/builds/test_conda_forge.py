@@ -81,7 +81,7 @@ def test_an_unknown_package_is_named(channel):
         ensure_package("absent 2", offline=False)
 
 
-def test_a_damaged_download_is_refused_and_only_it_is_fetched_again(channel, capsys):
+def test_a_damaged_download_is_refused_and_only_it_is_fetched_again(channel, empty_cache, capsys):
     ensure_package("maths", offline=False)
     package, wanted = channel.folder / "noarch" / "app-1.0-0.tar.bz2", Environment("test", ("app",))
     whole = package.read_bytes()
@@ -91,8 +91,10 @@ def test_a_damaged_download_is_refused_and_only_it_is_fetched_again(channel, cap
             ensure_environment(wanted, offline=False)
     package.write_bytes(whole)
     channel.asked.clear()
+    (half_unpacked := empty_cache / "conda/packages/.app-1.0-0xyz").mkdir()
     assert "app-1.0" in installed(ensure_environment(wanted, offline=False))
     assert "/noarch/maths-1.10-0.tar.bz2" not in channel.asked
+    assert not half_unpacked.exists()
     assert "of its 4 packages are here already" in capsys.readouterr().err
 
 
