@@ -93,7 +93,7 @@ def test_real_compilers_errors_are_diagnosed(managed, catalogue, tmp_path):
     diagnosed = []
     for fault in about_building(catalogue):
         for form in (each for each in fault.forms if each.step == "trigger"):
-            job = Job(tmp_path / fault.id, managed("source"), "cpu")
+            job = Job(tmp_path / f"{fault.id}-{form.variant}", managed("source"), "cpu")
             job.folder.mkdir()
             outcome = perform(form, job)
             if judge_trigger(outcome, fault.symptoms, bool).verdict == "reproduced":
