@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from caffe_faults.builds.conda_forge import Environment, ensure_environment
 from caffe_faults.builds.recipe.conda_toolchain import ensure_conda_toolchain
 
-PROGRAMS = ("cmake", "git", "patch")
+PROGRAMS = ("cmake", "git", "make", "patch")
 _TOOLS = Environment("test-tools", specs=PROGRAMS)
 # Its package expects the system to have the libraries of a desktop.
 _FIREFOX = Environment(

@@ -115,7 +115,8 @@ def test_the_case_that_no_pinned_build_runs(conda, catalogue, tmp_path, monkeypa
 def test_a_real_cmake_that_lacks_a_package(catalogue, tmp_path):
     project = "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\nfind_package(Caffe REQUIRED)"
     (tmp_path / "CMakeLists.txt").write_text(project)
-    ended = subprocess.run(["cmake", "."], cwd=tmp_path, capture_output=True, text=True)
+    command = ["cmake", "-DCMAKE_FIND_USE_PACKAGE_REGISTRY=OFF", "."]  # a Caffe enters itself there
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "Caffe_DIR" in explain_text(ended.stderr, catalogue)[0].fix
 
 
