@@ -1,44 +1,22 @@
 """Tiny C and C++ programs, for the faults of compiling, linking and loading."""
 
-import os
 import re
 import shutil
 import textwrap
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # mypy knows the package by its folder's name
     from harness import Job, Need, Sign
-    from harness.builds.recipe.toolchain import ORIGIN_VARIABLE, Toolchain, toolchain_of
-    from harness.catalogue.prefetch import Download
-    from harness.errors import CannotRun
+    from harness.catalogue.prefetch import Download, conda_package
     from harness.observed.installation import BuildTrouble
+    from harness.targets.compiling import toolchain
     from harness.targets.target import Target
 else:
     from caffe_faults import Job, Need, Sign
-    from caffe_faults.builds.recipe.toolchain import ORIGIN_VARIABLE, Toolchain, toolchain_of
-    from caffe_faults.catalogue.prefetch import Download
-    from caffe_faults.errors import CannotRun
+    from caffe_faults.catalogue.prefetch import Download, conda_package
     from caffe_faults.observed.installation import BuildTrouble
-
-_SYSTEM = Toolchain("g++", (), (), "protoc", (), "")
-
-
-@cache
-def toolchain(target: "Target") -> Toolchain:
-    """The one that made a managed build. Others get the system's, or conda-forge's in its stead."""
-    if made := toolchain_of(target.package.parents[1]):
-        return made
-    asked_for = os.environ.get(ORIGIN_VARIABLE) == "conda-forge"
-    if target.kind != "managed" or (shutil.which("g++") and not asked_for):
-        return _SYSTEM
-    from caffe_faults.builds.recipe.conda_toolchain import ensure_conda_toolchain
-
-    try:  # it is too large to download unasked for a few cases
-        return ensure_conda_toolchain(target.options.build.offline or not asked_for)
-    except CannotRun:
-        return _SYSTEM
+    from caffe_faults.targets.compiling import toolchain
 
 
 def headers(target: "Target") -> Path:
@@ -55,7 +33,7 @@ def _is_compiled_here(target: "Target") -> bool:
 compiler = Need(
     "g++",
     lambda target: shutil.which(toolchain(target).compiler),
-    f"install it, or set {ORIGIN_VARIABLE}=conda-forge",
+    "install it, or set CAFFE_FAULTS_TOOLCHAIN=conda-forge",
 )
 protoc = Need(
     "protoc", lambda target: shutil.which(toolchain(target).protoc), "install protobuf-compiler"
@@ -80,16 +58,11 @@ def header(path: str, package: str) -> Need:
 def other_version(spec: str, of_header: str) -> Download:
     """A package from conda-forge, for an interpreter that has another version of it beside it."""
 
-    def fetch(python: Path, offline: bool) -> Path:
-        from caffe_faults.builds.conda_forge import ensure_package
-
-        return ensure_package(spec, offline)
-
     def suits(python: Path) -> bool:
         home = python.parents[1]
         return (home / "conda-meta").exists() and (home / "include" / of_header).exists()
 
-    return Download(fetch, suits)
+    return conda_package(spec, suits)
 
 
 def sign(kind: str, library: str | None = None) -> Sign:

@@ -27,3 +27,14 @@ def wheel(requirement: str, minors: range | None = None) -> Download:
         return not minors or tags_of(python).version in [f"3{minor}" for minor in minors]
 
     return Download(fetch, suits)
+
+
+def conda_package(spec: str, suits: Callable[[Path], bool]) -> Download:
+    """A package from conda-forge, without its dependencies."""
+
+    def fetch(_: Path, offline: bool) -> Path:
+        from ..builds.conda_forge import ensure_package
+
+        return ensure_package(spec, offline)
+
+    return Download(fetch, suits)
