@@ -14,6 +14,8 @@ LOOK_AROUND = 8  # lines
 
 _EXCEPTION = re.compile(r"(?:\w+\.)*(?:[A-Z]\w*(?:Error|Exception)|\w+\.[Ee]rror)(?:: .*)?$")
 _AFTER_TRACEBACK = re.compile(r"(?:\w+\.)*(?:Exception|[A-Z][a-z]+[A-Z]\w+)(?:: .*)?$")
+# NVCaffe prints a Python layer's error with the frames after it, or with none and then aborts.
+_RAISED_IN_A_LAYER = re.compile(r'>: .*: File ".+", line \d|Fatal Python error: Aborted')
 _UNCAUGHT = re.compile(r"terminate called |OpenCV(?:\(.*\))? Error: ")
 _INDENTED = re.compile(r"\s|> |did not match")
 _CONTINUATION = re.compile(r" +\S|what\(\): |did not match|- |Overload|\w[\w.]*\(.*\)$")
@@ -23,7 +25,8 @@ _STACK_FOLLOWS = "Check failure stack trace"
 _LOST_MESSAGE = "a failed check, whose message is missing here"
 _NO_MESSAGE = re.compile(
     r"\++ \S|(?:\S+@\S+)?[$#] \S|[A-Z]:\\[^>]*>"  # a command, traced or after a prompt
-    r"|\S+ (?:<-|->) \S|Creating [Ll]ayer |Setting up |Top shape: |Memory required |Iteration \d"
+    r"|\S+ (?:<-|->) \S|Creat\w+ [Ll]ayer |Setting up |(?:\w+ )?Top shape|Memory required "
+    r"|Iteration \d"
 )
 _STACK = re.compile(r" *(?:@ |\*\*\* |PC: )")
 _WARNING = re.compile(
@@ -81,6 +84,8 @@ class Failure:
     @property
     def is_certain(self) -> bool:
         """Whether glog, C++ or Python marked it as an error. Otherwise it only reads like one."""
+        if self.kind == "exception" and _RAISED_IN_A_LAYER.search(self.rewrapped):
+            return True
         return self.line.level == "F" or self.kind == "uncaught" or bool(self.traceback)
 
     @property

@@ -11,6 +11,9 @@ GAP = "[part of the log is left out]"
 _GLOG_PREFIX = re.compile(
     r"([IWEF])\d{4}(?:\d{4})? +\d\d:\d\d:\d\d(?:\.\d+)? +((?:0x)?[0-9a-f]+) +([\w.+-]+:\d+)\] ?"
 )
+# NVCaffe starts many messages with the device: [0] in training, (0) in a test, [d0.r0] in a layer.
+DEVICE_TAG = r" *[\[(](?:n?\d+\.)?d?\d+(?:\.r[\d?]+)?[\])] ?"
+_TAGGED = re.compile(rf"^{DEVICE_TAG}(?= *[A-Za-z])")
 
 
 class Line(NamedTuple):
@@ -36,8 +39,12 @@ def split_entries(line: str, most: int) -> tuple[str, list[Line]]:
     entries = []
     for at in range(0, len(parts), 4):
         level, thread, place, message = parts[at : at + 4]
-        entries.append(Line(message[:most].rstrip(), level, place, thread))
+        entries.append(Line(untagged(message[:most]).rstrip(), level, place, thread))
     return before[:most], entries
+
+
+def untagged(message: str) -> str:
+    return _TAGGED.sub("", message)
 
 
 def exact_lines(text: str) -> Iterator[Line]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from . import limits
-from .lines import Line, printable, split_entries
+from .lines import DEVICE_TAG, Line, printable, split_entries, untagged
 
 _HTML_BREAK = re.compile(r"<br ?/?>")
 # A colour code's escape may be real, spelled out, or lost.
@@ -36,6 +36,7 @@ _PREFIX = re.compile(
             ">",  # a quoted reply
             rf"\[{_TIMESTAMP}\]|{_TIMESTAMP}:?(?: std(?:out|err) [FP])?(?= |$)",
             r"\[ *\d+\.\d+\]",  # dmesg
+            rf"{DEVICE_TAG}(?= *(?:Iteration \d|\w+ net output))",
             rf"[A-Z][a-z]{{2}} +\d\d? {_CLOCK}(?: \S+ [^\s:]+:)?",  # syslog, ts
             r"[\w.-]+[-_]\d+ +\|",  # docker compose
             r"#\d+ \d+\.\d+",  # docker build
@@ -64,7 +65,7 @@ def _tidied(raw: str) -> list[Line]:
     if not (text := before and _without_prefixes(before)):
         return entries
     if place := _PLACE_ONLY.match(text):
-        return [Line(text[place.end() :], "", place[1]), *entries]
+        return [Line(untagged(text[place.end() :]), "", place[1]), *entries]
     prefixes = before.rstrip().removesuffix(text)
     return [Line(text, flagged=bool(_ERROR_PREFIX.search(prefixes))), *entries]
 

@@ -117,6 +117,28 @@ def test_nets_are_the_users_own_with_their_shapes():
     assert {each.name: each.shapes for each in nets[0].layers} == {"data": [(2, 3)], "lstm": [(4,)]}
 
 
+@pytest.mark.parametrize("tag", ["[0]", "[1.0]", "(0)"])
+def test_the_device_before_a_message_is_passed_over(tag):
+    shown = f"    {tag} Iteration 3 (9.1 iter/s, 0.1s/1 iter), 0.5/2ep, loss = 0.25"
+    rate = f"{tag} Iteration 3, lr = 0.05, m = 0"
+    for log in (read_log(glog(shown, rate)), read_pasted(f"{shown}\n{rate}")):
+        assert [each[:2] for each in (*log.trainings[0].losses, *log.rates)] == [
+            (0.25, 3),
+            (0.05, 3),
+        ]
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "AttributeError: no class\nFatal Python error: Aborted",
+        """RuntimeError: <class 'TypeError'>: bad:   File "mine.py", line 3, in forward""",
+    ],
+)
+def test_a_python_layers_error_with_no_traceback_before_it(printed):
+    assert died(f"{printed}\n").errors == [" ".join(printed.splitlines()[0].split())]
+
+
 def test_nvcaffe_spells_a_shape_its_own_way():
     made = glog("Creating layer 'a' of type 'Input'", "Created Layer a (0)", "a -> a")
     [layer] = read_log(made + glog("TRAIN Top shape for layer 0 'a' 2 3 (6)")).nets[0].layers
