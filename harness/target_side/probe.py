@@ -27,8 +27,10 @@ _RELU = (
 )
 
 
-def build_net(text):
-    # type: (str) -> Any
+def build_net(text, on_cpu=True):
+    # type: (str, bool) -> Any
+    if on_cpu:
+        caffe.set_mode_cpu()  # some forks start in GPU mode, and crash unless one is chosen
     with open("probe.prototxt", "w") as out:
         out.write(text)
     return caffe.Net("probe.prototxt", caffe.TEST)
@@ -141,7 +143,7 @@ def gpu():
     """set_mode_gpu() succeeds on any build: only a forward pass shows that a GPU works."""
     caffe.set_mode_gpu()
     caffe.set_device(0)
-    net = build_net(_RELU % "")
+    net = build_net(_RELU % "", on_cpu=False)
     net.blobs["data"].data.flat = [-1, 2]
     net.forward()
     report(output=net.blobs["out"].data.ravel(), libraries=mapped_files(), count=device_count())

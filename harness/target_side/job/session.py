@@ -93,5 +93,7 @@ def perform_task():
     for device in reversed(task["gpus"]):
         caffe.set_device(device)
         caffe.set_mode_gpu()
+    if not task["gpus"]:
+        caffe.set_mode_cpu()  # some forks start in GPU mode
     seed_python_layers()
     return call(task)
