@@ -45,6 +45,8 @@ def batch(job, selected):
         net = caffe.Net("net.prototxt", caffe.TRAIN)
         net.blobs["selector"].data[...] = {selected}
         net.forward()
+        if {any(selected)}:
+            net.blobs["kept"].diff[...] = 1  # a fork may lose the loss weight on a reshape
         net.backward()
         report(gradient=net.blobs["shifted"].diff.ravel())
     """)

@@ -34,5 +34,6 @@ fault = Fault(
 def appended(job, values):
     tiny.write(job, lr_policy="multistep", stepvalue=values, gamma=0.5, base_lr=0.04, max_iter=12)
     rates = logged.rates(job.train())
-    job.observe_close(LATE, rates, [0.04] * 8 + [0.02] + [0.01] * 3, "the drops come at 8 and 9")
+    # A fork that works the rate out twice in an iteration makes both drops at 8.
+    job.observe_close(LATE, rates[:8] + rates[9:], [0.04] * 8 + [0.01] * 3, "no drop comes until 8")
     job.expect_close(rates, [0.04] * 4 + [0.02] * 4 + [0.01] * 4, "the learning rates")

@@ -40,6 +40,8 @@ def average(job, top):
         report(pooled=net.blobs["{top}"].data)
         report(error=measure.gradient_error(net, "conv1"))
     """)
+    is_possible = np.abs(run["pooled"]).max() <= np.abs(run["maps"]).max()  # as an average
+    job.observe(ERASED, not is_possible, "the maps hold what a new buffer had in it")
     erased = not np.any(run["pooled"][0][0]) and run["error"] > 0.5
     job.observe(ERASED, erased, f"the first map is 0, and the gradient is {run['error']:.0%} off")
     job.expect_close(run["pooled"], np.reshape(run["maps"], (6, 4, 3, 2, 3, 2)).mean((3, 5)), top)

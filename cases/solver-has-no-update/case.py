@@ -3,7 +3,7 @@
 from caffe_faults import Fault, Recorded, Source, needs
 from caffe_faults.nets import lazy_numpy as np
 from caffe_faults.nets import tiny
-from caffe_faults.nets.layers import hdf5_feed
+from caffe_faults.nets.layers import hdf5_feed, softmax_loss
 
 fault = Fault(
     id="solver-has-no-update",
@@ -28,7 +28,8 @@ def adam(job, step):
     if "apply_update" in step:
         job.require(needs.call("Solver.apply_update"))
     tiny.write_hdf5(job)
-    job.net(tiny.classifier(feed=hdf5_feed()))
+    # The gradient must dwarf Adam's delta, which NVIDIA's fork keeps at 1e-4 or more.
+    job.net(tiny.classifier(feed=hdf5_feed(), loss=softmax_loss(body="loss_weight: 100")))
     job.solver(**tiny.adaptive(job))
     run = job.python(f"""
         solver = caffe.get_solver("solver.prototxt")

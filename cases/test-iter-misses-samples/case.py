@@ -46,4 +46,5 @@ def half_the_set(job, test_iter):
     job.observe_close(
         SWINGS, seen, [1, 0.5, 1, 0.5], "a model with accuracy 0.75 scores 1, then 0.5"
     )
-    job.expect_close(seen, [0.75] * 4, "the accuracies")
+    # In NVIDIA's fork the test before training is of one batch, whatever test_iter says.
+    job.expect_close(seen[1:], [0.75] * 3, "the accuracies")

@@ -1,6 +1,7 @@
 """Writes a job's input files. The controller does it: a target often lacks lmdb and h5py."""
 
 import os
+import re
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -29,9 +30,13 @@ _SOLVER_DEFAULTS = {
     "snapshot_after_train": False,
 }
 _SOLVER_ENUMS = ("solver_mode", "solver_type", "snapshot_format")
+_READERS = {"data_param": "DataParameter", "image_data_param": "ImageDataParameter"}
 
 
 class Inputs:
+    # Where a fork reads with several threads, they take records in turn, and race with the net.
+    one_reader = True
+
     def __init__(self, folder: Path, target: "Target", device: str) -> None:
         self.folder = folder
         self.target = target
@@ -68,7 +73,13 @@ class Inputs:
             self.path(source.name).chmod(source.stat().st_mode | 0o600)
 
     def net(self, *parts: str, name: PathName = "net.prototxt") -> None:
-        self.write(name, "".join(parts))
+        text = "".join(parts)
+        for block, message in _READERS.items():
+            opening = re.compile(rf"\b{block} \{{(?![^}}]*\bthreads:)")
+            wanted = self.one_reader and opening.search(text)
+            if wanted and self.target.schema.has_field(f"{message}.threads"):
+                text = opening.sub(r"\g<0> threads: 1", text)
+        self.write(name, text)
 
     def solver(self, name: PathName = "solver.prototxt", **fields: Any) -> None:
         """A short, seeded run of net.prototxt on the job's device. None removes a default."""
