@@ -143,6 +143,8 @@ def _require(toolkit: Toolkit, library: str, offline: bool) -> Component:
 
 
 def _translate(toolkit: Toolkit, path: str, text: str) -> str:
+    if "NO_NVML" in text:  # NVML comes with the driver, which a build machine may lack
+        text = "#define NO_NVML 1\n#line 1\n" + text.removeprefix("\ufeff")
     edits = _CPU_MODE_WITHOUT_A_DEVICE
     if path == "src/caffe/internal_thread.cpp" and all(f"  {call}" in text for call in edits):
         for call, guarded in edits.items():

@@ -9,6 +9,8 @@ from caffe_faults.builds.cuda import cuda_flavour, ensure_cuda_cudnn
 from caffe_faults.builds.cuda_toolkit import choose_architectures, parse_architecture
 from caffe_faults.builds.installation import BuildOptions
 from caffe_faults.builds.recipe.conda_toolchain import ensure_conda_toolchain
+from caffe_faults.builds.recipe.portability import set_own_cub_apart
+from caffe_faults.builds.recipe.sources import Sources
 from caffe_faults.builds.recipe.toolchain import ORIGIN_VARIABLE
 from caffe_faults.errors import CannotRun
 
@@ -100,6 +102,20 @@ def test_the_command_suits_the_toolkit(toolkit, version, standard):
     assert codes == ["sm_53", "sm_72", "compute_72"]
     edited = flavour().translate("src/caffe/common.cpp", "prop.clockRate") != "prop.clockRate"
     assert edited == version.startswith("13")
+
+
+def test_a_tree_that_can_do_without_nvml_does(toolkit):
+    toolkit("11.8.89")
+    asks = "#ifndef NO_NVML\n#include <nvml.h>\n#endif\n"
+    assert flavour().translate("a.hpp", asks) == f"#define NO_NVML 1\n#line 1\n{asks}"
+
+
+def test_a_trees_own_cub_is_kept_apart_from_the_toolkits():
+    sources = Sources()
+    sources.files = {"3rdparty/cub/pool.cuh": b"", "src/a.cpp": b'#include "cub/pool.cuh"'}
+    set_own_cub_apart(sources)
+    assert len(sources.closure(["src/a.cpp"], ["3rdparty"])) == 2
+    assert not sources.matching("3rdparty/cub/*")
 
 
 @pytest.mark.parametrize(("major", "used"), [(7, True), (8, False)])

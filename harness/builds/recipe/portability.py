@@ -8,6 +8,8 @@ import re
 import threading
 from pathlib import Path
 
+from .sources import VENDORED, Sources
+
 HEADERS = Path(__file__).parent / "compat"
 # For old code that g++ now refuses by default. `remedy` answers the last.
 FLAGS = ("-fpermissive", "-Wno-narrowing", "-Werror=return-type")
@@ -42,6 +44,15 @@ def apply(text: str, protobuf_version: tuple[int, ...]) -> str:
 
 def _first_argument(call: re.Match[str]) -> str:
     return call[1] + "\n" * call[2].count("\n") + call[3]
+
+
+def set_own_cub_apart(sources: Sources) -> None:
+    """From CUDA 11 the toolkit has a CUB too. Thrust needs that one, and the tree needs its own."""
+    own = sources.matching(*(f"{folder}/cub/*" for folder in VENDORED))
+    for path in own:
+        sources.files[path.replace("/cub/", "/own_cub/", 1)] = sources.files.pop(path)
+    if own:
+        sources.translate(lambda _, text: re.sub(r'(include[ \t]*["<])cub/', r"\1own_cub/", text))
 
 
 def remedy(errors: str, tree: Path) -> tuple[str, ...] | None:
