@@ -44,7 +44,7 @@ not_emulated = Need(
     "use --caffe source",
 )
 # Of any other Caffe, this machine's compiler and libraries say nothing.
-own_toolchain = [
+system_toolchain = [
     not_emulated,
     Need("a Caffe compiled with this machine's libraries", _is_compiled_here, "use --caffe source"),
     compiler,

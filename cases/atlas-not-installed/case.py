@@ -25,7 +25,7 @@ fault = Fault(
     family="building",
     source=Source("BLAS in Caffe's Makefile"),
     record=Recorded("blas library name"),
-    needs=[*programs.own_toolchain, OPENBLAS],
+    needs=[*programs.system_toolchain, OPENBLAS],
 )
 
 

@@ -33,7 +33,7 @@ fault = Fault(
     source=Source("https://github.com/BVLC/caffe/issues/6479"),
     record=Recorded("boost.python library name"),
     needs=[
-        *programs.own_toolchain,
+        *programs.system_toolchain,
         Need("Boost.Python for Python 3", installed_name, "use --caffe source"),
     ],
 )

@@ -10,7 +10,7 @@ fault = Fault(
     source=Source("https://github.com/CMU-Perceptual-Computing-Lab/openpose/issues/1037"),
     record=Recorded("c++ standard"),
     needs=[
-        *programs.own_toolchain,
+        *programs.system_toolchain,
         programs.header("google/protobuf/io/coded_stream.h", "libprotobuf-dev"),
     ],
 )

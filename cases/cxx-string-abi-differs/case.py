@@ -21,7 +21,7 @@ fault = Fault(
     source=Source("https://github.com/ContinuumIO/anaconda-issues/issues/9273"),
     record=Recorded("string abi"),
     needs=[
-        *programs.own_toolchain,
+        *programs.system_toolchain,
         programs.header("glog/logging.h", "libgoogle-glog-dev"),
     ],
 )

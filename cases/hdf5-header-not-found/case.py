@@ -15,7 +15,7 @@ fault = Fault(
     family="building",
     source=Source("INCLUDE_DIRS in Caffe's Makefile.config.example"),
     record=Recorded("hdf5 header folder"),
-    needs=[*programs.own_toolchain, HIDDEN],
+    needs=[*programs.system_toolchain, HIDDEN],
 )
 
 

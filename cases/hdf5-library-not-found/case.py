@@ -9,7 +9,7 @@ fault = Fault(
     family="building",
     source=Source("LIBRARIES in Caffe's Makefile"),
     record=Recorded("hdf5 library name"),
-    needs=programs.own_toolchain,
+    needs=programs.system_toolchain,
 )
 
 

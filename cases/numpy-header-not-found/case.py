@@ -23,7 +23,7 @@ fault = Fault(
     family="building",
     source=Source("https://github.com/alexgkendall/caffe-segnet/issues/72"),
     record=Recorded("numpy header folder"),
-    needs=[*programs.own_toolchain],
+    needs=[*programs.system_toolchain],
 )
 
 

@@ -10,7 +10,7 @@ fault = Fault(
     source=Source("OPENCV_VERSION in Caffe's Makefile"),
     record=Recorded("image codecs"),
     needs=[
-        *programs.own_toolchain,
+        *programs.system_toolchain,
         programs.header("opencv4/opencv2/imgcodecs.hpp", "OpenCV 4's libopencv-imgcodecs-dev"),
     ],
 )

@@ -10,7 +10,7 @@ fault = Fault(
     source=Source("https://github.com/BVLC/caffe/issues/6680"),
     record=Recorded("c names"),
     needs=[
-        *programs.own_toolchain,
+        *programs.system_toolchain,
         programs.header("opencv4/opencv2/imgcodecs.hpp", "OpenCV 4's libopencv-imgcodecs-dev"),
     ],
 )

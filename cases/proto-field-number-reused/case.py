@@ -17,7 +17,7 @@ fault = Fault(
     family="building",
     source=Source("the check in protoc"),
     record=Recorded("field number"),
-    needs=[programs.protoc, *programs.own_toolchain],
+    needs=[programs.protoc, *programs.system_toolchain],
 )
 
 

@@ -12,7 +12,7 @@ fault = Fault(
     ),
     record=Recorded("bytes limit"),
     needs=[
-        *programs.own_toolchain,
+        *programs.system_toolchain,
         programs.header("google/protobuf/io/coded_stream.h", "libprotobuf-dev"),
     ],
 )

@@ -18,7 +18,7 @@ fault = Fault(
     family="building",
     source=Source("PYTHON_INCLUDE in Caffe's Makefile.config.example"),
     record=Recorded("python header folder"),
-    needs=[*programs.own_toolchain],
+    needs=[*programs.system_toolchain],
 )
 
 

@@ -18,7 +18,7 @@ fault = Fault(
     family="building",
     source=Source("https://github.com/BVLC/caffe/issues/2226"),
     record=Recorded("not pic"),
-    needs=[*programs.own_toolchain],
+    needs=[*programs.system_toolchain],
 )
 
 

@@ -80,7 +80,7 @@ def test_the_engine_names_no_fault():
 
 def test_cases_hold_only_text():
     files = [p for p in built_in_folder().rglob("*") if p.is_file() and p.suffix != ".pyc"]
-    assert {path.suffix for path in files} <= {".py", ".prototxt"}
+    assert {path.suffix for path in files} <= {".py", ".prototxt", ".txt"}
 
 
 def test_reading_the_catalogue_imports_nothing_heavy():
