@@ -38,6 +38,8 @@ def make(
     python = choose_interpreter(flavour.python, toolchain, offline)
     kit, protobuf = python.kit, tuple(toolchain.protoc_version)
     sources.translate(lambda _, text: portability.apply(text, protobuf))
+    if flavour.cuda_compiler:
+        portability.set_own_cub_apart(sources)
     sources.files[PRELUDE] = prelude_text(sources)
     sources.write(tree)
     linker = Linker(tree, flavour, toolchain, python)
