@@ -72,8 +72,8 @@ def ensure_conda_toolchain(offline: bool, code: Iterable[bytes] = ()) -> Toolcha
             f"conda-forge's toolchain is for glibc on {' and '.join(_SUBDIRS)}, and this is "
             f"{platform.libc_ver()[0] or 'another C library'} on {machine}."
         )
-    pins = (f"gxx_impl_{_SUBDIRS[machine]} 9.5.*", f"sysroot_{_SUBDIRS[machine]} {_GLIBC}.*")
-    pins += _LIBRARIES
+    subdir = _SUBDIRS[machine]
+    pins = (f"gxx_impl_{subdir} 9.5.*", f"sysroot_{subdir} {_GLIBC}.*", *_LIBRARIES)
     try:
         prefix = ensure_environment(_environment(pins, b"".join(code)), offline, _finish)
     except CannotRun as error:
