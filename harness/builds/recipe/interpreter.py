@@ -58,7 +58,9 @@ _PYTHON_38_LIMITS = (
 )
 # Later releases need NumPy 2, and 5.0 has no groupRectangles.
 _OPENCV_WHEEL = "opencv-python-headless<4.11"
-_IMPORT_CV2 = "import sys; sys.path[:0] = sys.argv[1:]; import cv2"
+# The wheel for Python 2.7 expects the system to have GLib, which a server may not.
+_GLIB = Environment("glib", ("libglib 2.80.*",))
+_GLIB_LIBRARIES = ("libglib-2.0.so.0", "libgthread-2.0.so.0", "libiconv.so.2", "libpcre2-8.so.0")
 _SYSTEM_PACKAGES = [f"python3-{name}" for name in ("numpy", "protobuf", "scipy", "six", "skimage")]
 
 
@@ -162,15 +164,27 @@ def supply_packages(
 def _supply_cv2(executable: Path, folder: Path, offline: bool) -> None:
     """A wheel that does not suit this NumPy is left out: pycaffe itself needs no cv2."""
     wheel = ensure_wheels(executable, [_OPENCV_WHEEL], offline, dependencies=False)
-    try:
-        run("import cv2", [executable, "-BEs", "-c", _IMPORT_CV2, wheel, folder], cwd=Path("/"))
-    except CommandFailed as failure:
+    # cv2's loader fails if it is reached through a symbolic link.
+    shutil.copytree(wheel, folder, copy_function=_share_file, dirs_exist_ok=True)
+    if "libgthread" in (error := _cv2_error(executable, folder)):
+        glib = ensure_environment(_GLIB, offline) / "lib"
+        for name in _GLIB_LIBRARIES:
+            (folder / "cv2" / ".libs" / name).symlink_to(glib / name)
+        error = _cv2_error(executable, folder)
+    if error:
+        shutil.rmtree(folder / "cv2")
         announce(
-            f"The cv2 wheel does not import in {executable} ({failure.output.splitlines()[-1]}). "
+            f"The cv2 wheel does not import in {executable} ({error}). "
             "Cases that need cv2 are skipped until it has its own, such as python3-opencv."
         )
-    else:  # cv2's loader fails if it is reached through a symbolic link
-        shutil.copytree(wheel, folder, copy_function=_share_file, dirs_exist_ok=True)
+
+
+def _cv2_error(executable: Path, folder: Path) -> str:
+    try:
+        run("import cv2", [executable, "-BEs", "-c", "import cv2"], cwd=folder)
+    except CommandFailed as failure:
+        return failure.output.splitlines()[-1]
+    return ""
 
 
 def _requirements(python: tuple[int, int], protoc: tuple[int, ...]) -> tuple[str, ...]:
