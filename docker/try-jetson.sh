@@ -84,7 +84,7 @@ step "The container: ${run[*]}" "${run[@]}" --entrypoint sh "$image" -c "$descri
     conclude 1 "DOES NOT WORK: the container does not start."
 step doctor "${run[@]}" "$image" doctor
 doctor=$?
-step run "${run[@]}" --env COLUMNS=160 "$image" run --offline --require-gpu -n auto
+step run "${run[@]}" --env COLUMNS=160 "$image" run --offline --require-gpu
 case $doctor$? in
     00) conclude 0 "WORKS: doctor found nothing wrong, and the run passed on the GPU." ;;
     10) conclude 1 "WORKS IN PART: the run passed on the GPU, but doctor has a finding." ;;

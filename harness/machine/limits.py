@@ -35,7 +35,7 @@ def core_count(root: Path = ROOT) -> int:
 
 
 def worker_count(root: Path = ROOT) -> int:
-    """The number of workers for `-n auto`."""
+    """The number of workers for `run`, and for pytest's `-n auto`."""
     each = _MEMORY_PER_JETSON_WORKER if find_jetson(root) else _MEMORY_PER_WORKER
     return max(1, min(core_count(root), available_memory(root) // each))
 

@@ -41,6 +41,14 @@ def test_a_call_over_two_lines_keeps_both():
     assert portability.apply(text, (3, 21)) == "input->SetTotalBytesLimit(kLimit\n);\nnext();"
 
 
+def test_numpy_is_imported_before_the_module_is_defined():
+    """With Boost 1.89, `import caffe` crashes otherwise."""
+    text = "BOOST_PYTHON_MODULE(_caffe) {\n  define_classes();\n  import_array1();\n}"
+    mended = portability.apply(text, (3, 21))
+    assert mended == text.replace("{", "{ import_array1();")
+    assert portability.apply(mended, (3, 21)) == mended
+
+
 def test_a_warning_does_not_hide_the_first_error(fork, cli):
     code = "struct A { static const float error = 1; };\nint f() { return undeclared; }\n"
     (fork / "src/caffe/broken.cpp").write_text(code)

@@ -51,7 +51,7 @@ def test_an_unlimited_machine(machine):
     )
     assert examine_machine(NO_DRIVER, root, {}).facts == {
         "Memory": "32.0 GiB available",
-        "Workers": "8 with -n auto",
+        "Workers": "8",
     }
 
 
@@ -94,7 +94,7 @@ def test_a_4_gb_nano(machine):
         "Board": "NVIDIA Jetson Nano Developer Kit, compute capability 5.3",
         "L4T": "32.7.1 (JetPack 4)",
         "Memory": "3.0 GiB available, shared with the GPU",
-        "Workers": "2 with -n auto",
+        "Workers": "2",
         "Time limits": "6 times a desktop's",
     }
 

@@ -25,6 +25,9 @@ FORCED = {
     "own_half.hpp": re.compile(rb"half2?\s*:\s*public\s+__half"),
 }
 _OPENCV_3 = re.compile(r"\b(CV_VERSION_MAJOR|CV_MAJOR_VERSION)([ \t]*)==([ \t]*3)\b")
+_IMPORTS_NUMPY_LAST = re.compile(
+    r"BOOST_PYTHON_MODULE\(\w+\)\s*\{(?!\s*import_array)(?=.*\bimport_array)", re.DOTALL
+)
 
 
 def forced_headers(text: bytes) -> list[str]:
@@ -36,6 +39,8 @@ def apply(text: str, protobuf_version: tuple[int, ...]) -> str:
     """The edits that no header can make."""
     # Written when the only other version was 2.
     text = _OPENCV_3.sub(r"\1\2>=\3", text)
+    # Boost 1.89 asks for NumPy's array type while the module is still being defined.
+    text = _IMPORTS_NUMPY_LAST.sub(r"\g<0> import_array1();", text)
     # The second argument was required until protobuf 3.6, which ignored it, and is now gone.
     if protobuf_version >= (3, 6):
         text = re.sub(r"(SetTotalBytesLimit\([^,;]+),([^;]*)(\)\s*;)", _first_argument, text)

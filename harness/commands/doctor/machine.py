@@ -70,7 +70,7 @@ def _limit_facts(root: Path, jetson: Jetson | None) -> dict[str, str]:
     memory = f"{limits.available_memory(root) / 2**30:.1f} GiB available"
     if limit := memory_limit(root):
         memory += f" under a limit of {limit.limit / 2**30:.1f} GiB"
-    workers = f"{limits.worker_count(root)} with -n auto"
+    workers = str(limits.worker_count(root))
     if quota := cpu_limit(root):
         workers += f", under a limit of {quota:g} cores"
     facts = {"Memory": memory + (", shared with the GPU" if jetson else ""), "Workers": workers}

@@ -99,7 +99,7 @@ def port(draft: TreeDraft) -> list[PortChange]:
 def _port_code(draft: TreeDraft) -> Iterator[PortChange]:
     yield _rewritten(
         draft,
-        "call protobuf and test OpenCV's version as they now are",
+        "call protobuf, start NumPy and test OpenCV's version as they now need",
         _CODE,
         lambda _, text: portability.apply(text, _TODAYS_PROTOBUF),
     )
