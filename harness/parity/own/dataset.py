@@ -14,7 +14,7 @@ _ENTRIES = 3  # of each list in a record
 
 
 @dataclass(frozen=True)
-class Dataset:
+class TinyDataset:
     form: str  # the name by which a layer opens it
     record: Any = None  # the message that a database holds
     shape: tuple[int, int] = (6, 8)

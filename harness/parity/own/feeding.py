@@ -17,7 +17,7 @@ from ...targets.running.run import Run
 from ...targets.target import Target
 from ..observation import NO_SCREEN, SEEDING
 from .configuration import bare
-from .dataset import DATABASE, FRAMES, LABELS, MASKS, Dataset, label_map
+from .dataset import DATABASE, FRAMES, LABELS, MASKS, TinyDataset, label_map
 from .library import Occurrence
 from .settings import Setting, keep_inside, set_fields, settings_of
 
@@ -39,18 +39,18 @@ _SCRIPT = """
 
 
 @dataclass(frozen=True)
-class Feed:
+class FedLayer:
     """A data layer, and all that it is to read."""
 
     layer: Any
-    data: Dataset
+    data: TinyDataset
     phase: str = "TEST"
     files: Mapping[str, bytes] = field(default_factory=dict)  # such as a label map
 
 
 @dataclass(frozen=True)
 class Reading:
-    feed: Feed
+    feed: FedLayer
     run: Run
     batches: list[list[Any]]  # each has an array for each top. There are none if it died.
 
@@ -59,7 +59,7 @@ class Reading:
         return sum(top.any() for top in self.batches[0]) if self.batches else -1
 
 
-def read(job: Job, feed: Feed, device: str) -> Reading:
+def read(job: Job, feed: FedLayer, device: str) -> Reading:
     feed.data.write(job)
     for name, content in feed.files.items():
         job.write(name, content)
@@ -73,14 +73,14 @@ def read(job: Job, feed: Feed, device: str) -> Reading:
     return Reading(feed, run, [[batch[top] for top in feed.layer.top] for batch in saved])
 
 
-def read_aside(target: Target, feed: Feed) -> Reading:
+def read_aside(target: Target, feed: FedLayer) -> Reading:
     with scratch_job(target, "cpu") as job:
         return read(job, feed, "cpu")
 
 
 def read_by_schema(target: Target, kind: str) -> Reading:
     plain = target.schema.message("LayerParameter")(type=kind)
-    return _best(target, _feeds(target, Feed(plain, Dataset("")), tops=(2, 1, 3)))
+    return _best(target, _feeds(target, FedLayer(plain, TinyDataset("")), tops=(2, 1, 3)))
 
 
 _readings: dict[tuple[Target, str], Reading] = {}
@@ -95,8 +95,8 @@ def read_as_in(target: Target, use: Occurrence, side: int | None) -> Reading:
     # Labels must be among the classes that the net's other layers count.
     counts = (values[0] for _, each, values in set_fields(use.net) if _CLASSES.fullmatch(each.name))
     classes = 2 if min(counts, default=3) > 2 else 1
-    data = Dataset("", shape=(side + 32, side + 8 * bool(sizes)), classes=classes)
-    start = _with_label_maps(target, use, Feed(layer, data, use.phase))
+    data = TinyDataset("", shape=(side + 32, side + 8 * bool(sizes)), classes=classes)
+    start = _with_label_maps(target, use, FedLayer(layer, data, use.phase))
     key = target, f"{start}{len(use.layer.top)}"
     if key not in _readings:
         _readings[key] = _best(target, _feeds(target, start, tops=[len(use.layer.top)]))
@@ -108,7 +108,7 @@ def picture_side(layer: Any) -> int:
     return int(max(sides, default=0)) or _USUAL_SIDE
 
 
-def _with_label_maps(target: Target, use: Occurrence, feed: Feed) -> Feed:
+def _with_label_maps(target: Target, use: Occurrence, feed: FedLayer) -> FedLayer:
     """The tree's own where it has them, and else made up. Any other file's name is cleared."""
     layer, files = bare(feed.layer), {}
     keep_inside(layer)
@@ -124,7 +124,7 @@ def _with_label_maps(target: Target, use: Occurrence, feed: Feed) -> Feed:
     return replace(feed, layer=layer, files=files)
 
 
-def _best(target: Target, feeds: Iterable[Feed]) -> Reading:
+def _best(target: Target, feeds: Iterable[FedLayer]) -> Reading:
     """The first that gives images. From another kind of record, a layer may give zeros."""
     tried = []
     for feed in feeds:
@@ -139,7 +139,7 @@ def _best(target: Target, feeds: Iterable[Feed]) -> Reading:
     return max(tried, key=lambda each: each.full_tops)
 
 
-def _feeds(target: Target, start: Feed, tops: Sequence[int]) -> Iterator[Feed]:
+def _feeds(target: Target, start: FedLayer, tops: Sequence[int]) -> Iterator[FedLayer]:
     """Each has a source: else it may open a camera."""
     layer, own = start.layer, settings_of(start.layer)
     is_video = any(_choice(each, "VIDEO") is not None for each in own)
