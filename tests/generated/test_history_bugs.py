@@ -91,7 +91,7 @@ def test_a_failure_is_shrunk_to_a_reproducer_that_needs_no_harness(managed, cli,
 
     def status(options):
         build = ensure_build("emulated-gpu", options)
-        env = os.environ | build.env | {"PYTHON": str(build.python)}
+        env = os.environ | build.env | {"PYTHON": str(build.python), "PATH": os.environ["PATH"]}
         return subprocess.run([f"{failed['artifacts']}/run.sh"], env=env, capture_output=True)
 
     assert b"gradient in1 is" in status(BuildOptions(source_tree=tree)).stderr

@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from ..cache import cache_root, digest
 from . import portability
@@ -56,6 +57,14 @@ def _uses_in(content: bytes) -> set[re.Pattern[bytes]]:
     return {use for use in sought if use.search(content)}
 
 
+@cache
+def _downloads(root: Path) -> re.Pattern[str]:
+    """An interpreter gives its folders by their real paths."""
+    areas = (root / area for area in ("conda", "wheels"))
+    places = (re.escape(str(path)) for area in areas for path in (area, area.resolve()))
+    return re.compile(f"(?:{'|'.join(places)})/[^/]+")
+
+
 @dataclass(frozen=True)
 class Planner:
     sources: Sources
@@ -101,6 +110,8 @@ class Planner:
             search += vendored
         else:
             command = [toolchain.compiler, *_FLAGS, "-xc++"]
+            # Or g++ may put off a read until its value is used, and hide a stray one.
+            command += ["-fno-tree-sink"] * (is_cuda and "Clang" not in toolchain.versions)
             # Last of all: a copy of a system library's headers would not match that library.
             command += [f"-idirafter{folder}" for folder in vendored]
             # Python.h must come first.
@@ -118,8 +129,7 @@ class Planner:
         places += flavour.cuda_compiler[:1]
         settings = [word for word in command if word not in places]
         if toolchain.prefix:  # nor does the cache's place count, so objects serve in any cache
-            download = re.compile(re.escape(str(cache_root())) + "/(?:conda|wheels)/[^/]+")
-            settings = [download.sub("", word) for word in settings]
+            settings = [_downloads(cache_root()).sub("", word) for word in settings]
         key = digest(source, self.sources.digest(inputs), *settings, *externals)
         return Unit(source, tuple(command), key, prelude, frozenset(inputs))
 
