@@ -30,7 +30,7 @@ fault = Fault(
     family="caffe-bugs",
     source=Source("FilterLayer::Backward_cpu, src/caffe/layers/filter_layer.cpp"),
     record=Recorded("nothing selected"),
-    needs=[needs.layer("Filter")],
+    needs=[needs.layer("Filter"), needs.empty_blobs],
     condition=condition,
     patch=PATCH,
 )

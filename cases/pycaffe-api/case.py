@@ -144,7 +144,7 @@ def protobuf_round_trips(job):
     job.expect((run["label"], run["stored"]) == (5, [[0, 2, 4], [24, 2, 4]]), "the Datums' fields")
 
 
-@check.case(devices=["cpu"], needs=[SINCE_1_0])
+@check.case(devices=["cpu"], needs=[SINCE_1_0, needs.empty_blobs])
 def other_shapes_and_types(job):
     """Arrays of no to five axes and of whole numbers, an empty blob, and nets of one to five."""
     double = layer("y", "Power", "x", body="power_param { scale: 2 }")

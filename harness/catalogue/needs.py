@@ -63,6 +63,9 @@ python_layers = Need(
 opencv = Need(
     "a Caffe with OpenCV", lambda target: "ImageData" in target.layer_types, "build with USE_OPENCV"
 )
+empty_blobs = Need(
+    "a Caffe whose blobs may be empty", lambda target: target.has_empty_blobs, "see crop-too-small"
+)
 hdf5 = layer("HDF5Data")
 lmdb = Need("LMDB", lambda target: target.has_database("LMDB"), "build with USE_LMDB")
 leveldb = Need("LevelDB", lambda target: target.has_database("LEVELDB"), "build with USE_LEVELDB")

@@ -87,6 +87,11 @@ def filler(kind):
     )
 
 
+def empty_blob():
+    # type: () -> None
+    build_net(_RELU % "").blobs["data"].reshape(0, 1, 1, 1)
+
+
 def cudnn_engine():
     # type: () -> None
     build_net(_RELU % "relu_param { engine: CUDNN }")

@@ -203,6 +203,11 @@ class Target:
     def has_filler(self, kind: str) -> bool:
         return "Unknown filler name" not in self.probe(f"filler({kind!r})").ending
 
+    @cached_property
+    def has_empty_blobs(self) -> bool:
+        """Until May 2016, Blob::Reshape divided by zero for one. That is no broken build."""
+        return self.ask("import probe\nprobe.empty_blob()\n", "cuda_versions", "probe").ok
+
     def has_module(self, name: str) -> bool:
         return self.probe(f"module({name!r})").ok
 

@@ -116,6 +116,8 @@ def prepare(net: DrawnNet, choices: Sequence[int], target: Target) -> Prepared:
         net.form, net.reloads = DrawnNet.form, net.reloads and "caffemodel"
     if net.reloads == "hdf5" and not needs.hdf5.met(target):
         net.reloads = "caffemodel"
+    if any(0 in shape for shape in net.shapes.values()) and not target.has_empty_blobs:
+        raise Unsupported("empty blobs")
     message = (net.before or net).message(target.schema, target.layer_types)
     solver, values = _solver(net, target), net.values()
     right = reference.expected(net, values)
