@@ -64,7 +64,7 @@ opencv = Need(
     "a Caffe with OpenCV", lambda target: "ImageData" in target.layer_types, "build with USE_OPENCV"
 )
 empty_blobs = Need(
-    "a Caffe whose blobs may be empty", lambda target: target.has_empty_blobs, "see crop-too-small"
+    "a Caffe whose blobs may be empty", lambda target: target.has_empty_blobs, "use a newer Caffe"
 )
 hdf5 = layer("HDF5Data")
 lmdb = Need("LMDB", lambda target: target.has_database("LMDB"), "build with USE_LMDB")
